@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.25)
+project(Souk LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+
+option(SOUK_BUILD_TESTS "Build the tests and benchmarks" ON)
+
+# Designated initializers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Threads REQUIRED)
+find_package(Boost 1.74 REQUIRED COMPONENTS serialization)
+find_package(fmt REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.3.4)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
+# msgpack's CMake package has a different name in each major version.
+find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
+
+# souk_library(NAME FOLDER...): a static library of every source file in those folders.
+function(souk_library name)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} STATIC ${sources})
+endfunction()
+
+souk_library(souk_platform platform)
+target_include_directories(souk_platform SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
+target_link_libraries(souk_platform
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE Boost::serialization spdlog::spdlog SQLiteCpp PkgConfig::sqlite PkgConfig::zmq PkgConfig::sodium)
+
+if(SOUK_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,33 @@
+// Questions that a container answers itself.
+#pragma once
+
+#include <vector>
+
+#include "platform/delivery/envelope.hpp"
+
+namespace souk {
+
+/// Answered by AgentList: the agents in memory or, given `only`, that one if it is here, awake or not.
+struct ListAgents {
+  std::optional<AgentId> only;
+
+  SOUK_MESSAGE(ListAgents, only)
+};
+
+struct AgentEntry {
+  AgentId id;
+  std::uint32_t hops = 0;
+  std::string remark;
+
+  SOUK_FIELDS(id, hops, remark)
+};
+
+struct AgentList {
+  std::vector<AgentEntry> agents;
+  /// Whether a durable agent is still on its way from here to another node.
+  bool handing_over = false;
+
+  SOUK_MESSAGE(AgentList, agents, handing_over)
+};
+
+}  // namespace souk

@@ -1,0 +1,48 @@
+#include "platform/files/directory_identity.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <fstream>
+
+#include "platform/core/descriptor.hpp"
+
+namespace souk {
+
+std::string boot_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
+}
+
+std::optional<DirectoryIdentity> identify_directory(const std::string& path) {
+  struct stat status {};
+  if (stat((path + "/.").c_str(), &status) != 0) return std::nullopt;
+  return DirectoryIdentity{path, boot_id(), status.st_dev, status.st_ino};
+}
+
+PathsChecked check_paths(const CheckPaths& request) {
+  for (const std::string& path : request.paths) {
+    if (access(path.c_str(), F_OK) != 0) return {request.token, "lacks " + path};
+  }
+  if (!request.directory) return {request.token};
+  const std::string& path = request.directory->path;
+  const std::optional<DirectoryIdentity> here = identify_directory(path);
+  if (here == request.directory) return {request.token};
+  if (!here) return {request.token, "does not see " + path};
+  if (request.marker.empty()) return {request.token, "cannot be shown to see the same " + path, true};
+  if (access((path + '/' + request.marker).c_str(), F_OK) == 0) return {request.token};
+  return {request.token, "has a different directory at " + path};
+}
+
+std::string plant_marker(const DirectoryIdentity& directory) {
+  // Devices are numbered afresh at each boot, and on each host that mounts a shared file system.
+  const std::optional<DirectoryIdentity> here = identify_directory(directory.path);
+  if (!here || here->inode != directory.inode) return {};
+  std::string path = directory.path + "/.souk-probe-XXXXXX";
+  const Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  return file ? path.substr(directory.path.size() + 1) : std::string();
+}
+
+}  // namespace souk

@@ -1,0 +1,10 @@
+// Writes stored records out as files.
+#pragma once
+
+#include "platform/files/files_protocol.hpp"
+
+namespace souk {
+
+FilesExported export_files(const StoreReader& store, const ExportFiles& request);
+
+}  // namespace souk

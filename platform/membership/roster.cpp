@@ -1,0 +1,79 @@
+#include "platform/membership/roster.hpp"
+
+#include <tuple>
+
+#include "platform/codec/digest.hpp"
+#include "platform/codec/pack.hpp"
+
+namespace souk {
+namespace {
+
+/// Leaves out the fields that a later release may add, so that mixed releases agree.
+std::uint64_t digest_of(const Member& member) {
+  return digest(pack(std::pair(member.contact.key, std::pair(member.revision, member.removed))));
+}
+
+}  // namespace
+
+NodeId node_id_of(const KeyText& public_key) { return NodeId{digest(public_key)}; }
+
+std::vector<std::string> Contact::endpoints_from(const std::string& own_host) const {
+  std::vector<std::string> usable = endpoints;
+  if (!loopback.empty() && host == own_host) usable.insert(usable.begin(), loopback);
+  return usable;
+}
+
+std::vector<NodeId> Roster::current() const {
+  std::vector<NodeId> nodes;
+  for (const auto& [node, member] : members_) {
+    if (!member.removed) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+const Member* Roster::find(NodeId node) const {
+  const auto found = members_.find(node);
+  return found == members_.end() ? nullptr : &found->second;
+}
+
+const Member* Roster::find(const std::string& name) const {
+  const Member* best = nullptr;
+  for (const auto& [node, member] : members_) {
+    if (member.name == name && (best == nullptr || best->removed)) best = &member;
+  }
+  return best;
+}
+
+std::string Roster::name_of(NodeId node) const {
+  const Member* member = find(node);
+  return member != nullptr ? member->name : "unknown";
+}
+
+bool Roster::is_removed(NodeId node) const {
+  const Member* member = find(node);
+  return member != nullptr && member->removed;
+}
+
+bool Roster::merge(const Member& member) {
+  const auto [held, is_new] = members_.try_emplace(node_id_of(member.contact.key), member);
+  if (!is_new) {
+    if (std::tie(member.removed, member.revision) <= std::tie(held->second.removed, held->second.revision)) {
+      return false;
+    }
+    digest_ ^= digest_of(std::exchange(held->second, member));
+  }
+  digest_ ^= digest_of(member);
+  return true;
+}
+
+bool Roster::admits_node(const KeyText& key) const {
+  const Member* member = find(node_id_of(key));
+  return member != nullptr && !member->removed && member->contact.key == key;
+}
+
+bool Roster::admits_guest(const KeyText& key, WallTime now) const {
+  const auto found = invitations_.find(key);
+  return found != invitations_.end() && now < found->second.expires;
+}
+
+}  // namespace souk

@@ -1,0 +1,90 @@
+// The nodes admitted to this grid, and the invitations that this node has open.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "platform/core/address.hpp"
+#include "platform/core/time.hpp"
+
+namespace souk {
+
+/// A CURVE key in Z85, which is 40 characters.
+using KeyText = std::string;
+
+NodeId node_id_of(const KeyText& public_key);
+
+/// How to dial a node.
+struct Contact {
+  KeyText key;
+  /// ZeroMQ endpoints that other hosts can use. None if the node can only dial out.
+  std::vector<std::string> endpoints;
+  /// An endpoint that can work only on the host of this name.
+  std::string loopback;
+  std::string host;
+
+  SOUK_FIELDS(key, endpoints, loopback, host)
+  bool operator==(const Contact&) const = default;
+
+  std::vector<std::string> endpoints_from(const std::string& own_host) const;
+};
+
+struct Member {
+  Contact contact;
+  std::string name;
+  /// A path that the layers above group nodes by.
+  std::string group;
+  /// The node that relays to this one when it cannot be dialled.
+  NodeId gateway{};
+  /// The order of joining.
+  std::uint64_t seniority = 0;
+  /// Raised by the node itself when it changes its entry.
+  std::uint64_t revision = 0;
+  bool removed = false;
+
+  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed)
+  bool operator==(const Member&) const = default;
+};
+
+struct OpenInvitation {
+  KeyText key;
+  std::uint32_t uses = 1;
+  WallTime expires;
+
+  SOUK_FIELDS(key, uses, expires)
+};
+
+class Roster {
+ public:
+  explicit Roster(NodeId self) : self_(self) {}
+
+  NodeId self() const { return self_; }
+  const Member& own() const { return members_.at(self_); }
+  /// Removed nodes stay, so that word of their removal spreads and their jobs keep their names.
+  const std::map<NodeId, Member>& members() const { return members_; }
+  /// Everyone who has not been removed, this node included.
+  std::vector<NodeId> current() const;
+  const Member* find(NodeId node) const;
+  /// Prefers a current member to a removed one of that name.
+  const Member* find(const std::string& name) const;
+  std::string name_of(NodeId node) const;
+  bool is_removed(NodeId node) const;
+  /// The same on two nodes if their rosters are.
+  std::uint64_t digest() const { return digest_; }
+
+  /// Takes the entry if it is newer than the one held, and says whether it was.
+  bool merge(const Member& member);
+
+  bool admits_node(const KeyText& key) const;
+  bool admits_guest(const KeyText& key, WallTime now) const;
+  std::map<KeyText, OpenInvitation>& invitations() { return invitations_; }
+
+ private:
+  NodeId self_;
+  std::map<NodeId, Member> members_;
+  std::map<KeyText, OpenInvitation> invitations_;
+  std::uint64_t digest_ = 0;
+};
+
+}  // namespace souk

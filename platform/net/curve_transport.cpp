@@ -1,0 +1,189 @@
+#include "platform/net/curve_transport.hpp"
+
+#include <fmt/core.h>
+
+#include <zmq_addon.hpp>
+
+#include "platform/net/listen_address.hpp"
+#include "platform/net/socket.hpp"
+
+namespace souk {
+namespace {
+
+constexpr int zap_enforce_domain = 93;  // in libzmq 4.3, but named only by its draft header
+constexpr int max_queued_packets = 256;
+constexpr Duration ping_interval = 1s;
+constexpr Duration doubt_after = 2s;
+constexpr Duration idle_lifetime = 5min;
+
+std::string peer_key(zmq::message_t& payload) {
+  const char* key = zmq_msg_gets(payload.handle(), "User-Id");
+  return key != nullptr ? key : "";
+}
+
+}  // namespace
+
+CurveTransport::CurveTransport(KeyPair keys, const std::string& listen, const Roster& roster, Poller& poller)
+    : keys_(std::move(keys)),
+      contact_{.key = keys_.public_key, .host = host_name()},
+      roster_(roster),
+      poller_(poller) {
+  authenticator_ = std::make_unique<PolledSocket>(zmq::socket_type::rep, poller,
+                                                  [this](Frames& request) { authenticate(request); });
+  authenticator_->raw().bind("inproc://zeromq.zap.01");
+
+  listener_ = std::make_unique<PolledSocket>(zmq::socket_type::router, poller,
+                                             [this](Frames& frames) { on_inbound(frames); });
+  zmq::socket_t& socket = listener_->raw();
+  socket.set(zmq::sockopt::curve_server, true);
+  socket.set(zmq::sockopt::curve_secretkey, keys_.secret_key);
+  // Were the authenticator ever missing, these two would refuse everyone and not admit everyone.
+  socket.set(zmq::sockopt::zap_domain, "souk");
+  socket.set(zmq::sockopt::integral_option<zap_enforce_domain, int, true>{}, true);
+  socket.set(zmq::sockopt::router_mandatory, true);
+  socket.set(zmq::sockopt::maxmsgsize, std::int64_t{max_packet_size});
+  socket.set(zmq::sockopt::sndhwm, max_queued_packets);
+  socket.set(zmq::sockopt::rcvhwm, max_queued_packets);
+  socket.set(zmq::sockopt::handshake_ivl, 10'000);
+  socket.set(zmq::sockopt::backlog, 1024);
+  detect_dead_connections(socket);
+  listen_on(listen);
+}
+
+CurveTransport::~CurveTransport() = default;
+
+void CurveTransport::listen_on(const std::string& listen) {
+  zmq::socket_t& socket = listener_->raw();
+  if (listen.empty()) {
+    contact_.loopback = fmt::format("ipc://@souk-{:x}", static_cast<std::uint64_t>(roster_.self()));
+    if (zmq_bind(socket.handle(), contact_.loopback.c_str()) == 0) return;
+    throw Error(Fault::operation,
+                "a node with this directory's key is running on this host already; stop it first");
+  }
+  auto [hosts, port] = resolve_listen_address(listen);
+  for (const std::string& host : hosts) {
+    const std::string endpoint = fmt::format("tcp://{}:{}", host, port);
+    allow_address_family_of(socket, endpoint);
+    if (zmq_bind(socket.handle(), endpoint.c_str()) != 0) {
+      // A name may have addresses that this host cannot use, such as IPv6 ones where that is off.
+      if (errno != EADDRINUSE && errno != EACCES) continue;
+      throw Error(Fault::operation, fmt::format("cannot listen on {}: {}; choose another port with --listen",
+                                                listen, errno_text(errno)));
+    }
+    const std::string bound = socket.get(zmq::sockopt::last_endpoint);
+    port = std::stoi(bound.substr(bound.rfind(':') + 1));
+    for (const std::string& reachable : reachable_hosts(host)) {
+      (is_loopback(reachable) ? contact_.loopback : contact_.endpoints.emplace_back()) =
+          fmt::format("tcp://{}:{}", reachable, port);
+    }
+  }
+  if (contact_.loopback.empty() && contact_.endpoints.empty()) {
+    throw Error(Fault::input,
+                fmt::format("cannot listen on {}: that is not an address of this host", listen));
+  }
+}
+
+void CurveTransport::deliver_to(PacketHandler on_packet, Gate& gate) {
+  on_packet_ = std::move(on_packet);
+  gate_ = &gate;
+}
+
+/// ZAP (ZeroMQ RFC 27): version, request id, domain, address, routing id, mechanism, key.
+void CurveTransport::authenticate(Frames& request) {
+  KeyText key;
+  if (request.size() == 7 && request[5].to_string_view() == "CURVE" && request[6].size() == 32) {
+    key.resize(40);
+    zmq_z85_encode(key.data(), request[6].data<std::uint8_t>(), 32);
+  }
+  const bool admitted = roster_.admits_node(key) || roster_.admits_guest(key, clock_.wall());
+  const std::array<std::string_view, 6> reply{
+      "1.0", request.at(1).to_string_view(), admitted ? "200" : "400", "", key, ""};
+  std::vector<zmq::const_buffer> frames;
+  std::ranges::transform(reply, std::back_inserter(frames),
+                         [](std::string_view frame) { return zmq::buffer(frame); });
+  zmq::send_multipart(authenticator_->raw(), frames);
+}
+
+void CurveTransport::on_inbound(Frames& frames) {
+  const KeyText key = peer_key(frames.back());
+  const auto content = untagged(frames.back());
+  if (!content) return;
+  const auto [bytes, tag] = *content;
+  if (tag == Tag::call) return gate_->accept(*listener_, frames.front().to_string(), bytes, key);
+  // Checked for each message, since a connection may outlive its node's membership.
+  if (!roster_.admits_node(key)) return;
+  const NodeId node = node_id_of(key);
+  inbound_[node] = frames.front().to_string_view();
+  if (tag == Tag::ping) listener_->send(inbound_[node], tagged({}, Tag::pong));
+  if (tag == Tag::packet) on_packet_(node, bytes);
+}
+
+void CurveTransport::on_outbound(NodeId node, const zmq::message_t& message) {
+  Outbound& outbound = outbound_.at(node);
+  outbound.answered = true;
+  outbound.last_heard = outbound.last_used = clock_.now();
+  outbound.unanswered_since = never;
+  const auto content = untagged(message);
+  if (content && content->second == Tag::packet && !roster_.is_removed(node))
+    on_packet_(node, content->first);
+}
+
+bool CurveTransport::send(NodeId node, const Bytes& packet) {
+  const Instant now = clock_.now();
+  const auto inbound = inbound_.find(node);
+  Outbound* outbound =
+      inbound == inbound_.end() || outbound_.contains(node) ? tend_outbound(node, now) : nullptr;
+  if (outbound != nullptr && outbound->answered && outbound->unanswered_since > now - doubt_after) {
+    return outbound->socket->send(tagged(packet, Tag::packet));
+  }
+  if (inbound != inbound_.end()) {
+    if (listener_->send(inbound->second, tagged(packet, Tag::packet))) return true;
+    inbound_.erase(inbound);
+    return send(node, packet);
+  }
+  if (outbound != nullptr) outbound->socket->send(tagged(packet, Tag::packet));
+  return false;
+}
+
+/// Dials, pings and dials again as needed. Returns null for a node with no address that could work.
+CurveTransport::Outbound* CurveTransport::tend_outbound(NodeId node, Instant now) {
+  close_idle(now);
+  const Member* member = roster_.find(node);
+  if (member == nullptr) return nullptr;
+  std::vector<std::string> endpoints = member->contact.endpoints_from(contact_.host);
+  if (endpoints.empty()) return nullptr;
+  Outbound& outbound = outbound_[node];
+  if (outbound.endpoints != endpoints && !outbound.answered) outbound = {};
+  // ZeroMQ reconnects by itself, but not after a refusal, and never to another address.
+  const Duration patience = outbound.answered ? 10s : outbound.attempts <= 2 * endpoints.size() ? 1s : 3s;
+  if (!outbound.socket || outbound.unanswered_since < now - patience ||
+      (outbound.endpoints != endpoints && outbound.unanswered_since < now - doubt_after)) {
+    outbound.endpoints = std::move(endpoints);
+    redial(node, outbound, member->contact.key);
+  }
+  outbound.last_used = now;
+  if (std::max(outbound.last_heard, outbound.pinged_at) + ping_interval <= now) {
+    outbound.socket->send(tagged({}, Tag::ping));
+    outbound.pinged_at = now;
+    outbound.unanswered_since = std::min(outbound.unanswered_since, now);
+  }
+  return &outbound;
+}
+
+void CurveTransport::redial(NodeId node, Outbound& outbound, const KeyText& key) {
+  outbound = {.endpoints = std::move(outbound.endpoints), .attempts = outbound.attempts};
+  outbound.socket = std::make_unique<PolledSocket>(
+      zmq::socket_type::dealer, poller_, [this, node](Frames& frames) { on_outbound(node, frames.back()); });
+  outbound.socket->raw().set(zmq::sockopt::sndhwm, max_queued_packets);
+  outbound.socket->raw().set(zmq::sockopt::rcvhwm, max_queued_packets);
+  dial(outbound.socket->raw(), outbound.endpoints[outbound.attempts++ % outbound.endpoints.size()], key,
+       keys_);
+}
+
+void CurveTransport::close_idle(Instant now) {
+  if (now < close_idle_at_) return;
+  close_idle_at_ = now + idle_lifetime;
+  std::erase_if(outbound_, [&](const auto& entry) { return entry.second.last_used + idle_lifetime < now; });
+}
+
+}  // namespace souk

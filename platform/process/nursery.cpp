@@ -1,0 +1,135 @@
+#include "platform/process/nursery.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <map>
+
+#include "platform/core/error.hpp"
+#include "platform/process/keeper.hpp"
+#include "platform/process/private_directory.hpp"
+#include "platform/process/process_tree.hpp"
+
+namespace souk {
+namespace {
+
+std::pair<Descriptor, Descriptor> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    throw_errno("cannot make a socket");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// A one-byte message with room for a descriptor.
+struct Parcel {
+  char byte = 0;
+  iovec content{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{
+      .msg_iov = &content, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+};
+
+bool send_descriptor(const Descriptor& socket, int descriptor) {
+  Parcel parcel;
+  cmsghdr* rights = CMSG_FIRSTHDR(&parcel.header);
+  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
+  rights->cmsg_level = SOL_SOCKET;
+  rights->cmsg_type = SCM_RIGHTS;
+  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
+  return sendmsg(socket.get(), &parcel.header, MSG_NOSIGNAL) == 1;
+}
+
+Descriptor receive_descriptor(const Descriptor& socket) {
+  Parcel parcel;
+  int descriptor = -1;
+  if (recvmsg(socket.get(), &parcel.header, MSG_CMSG_CLOEXEC) == 1 && parcel.header.msg_controllen > 0) {
+    std::memcpy(&descriptor, CMSG_DATA(CMSG_FIRSTHDR(&parcel.header)), sizeof descriptor);
+  }
+  return Descriptor(descriptor);
+}
+
+/// Signals meant for the node, such as Ctrl-C, must not end the processes that clean up after it.
+void detach_from_node() {
+  setsid();
+  prctl(PR_SET_NAME, "task-keeper");
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+  const Descriptor null_device(open("/dev/null", O_RDWR));
+  dup2(null_device.get(), STDIN_FILENO);
+  dup2(null_device.get(), STDOUT_FILENO);
+}
+
+void serve_as_nursery(Descriptor socket, const std::string& scratch_root) {
+  detach_from_node();
+  Descriptor child_ended = adopt_orphans();
+  // Each keeper's socket is held here too, so that the node hears of its death only after its task's.
+  std::map<pid_t, Descriptor> keepers;
+  while (socket || !keepers.empty()) {
+    std::array<pollfd, 2> watched{{{socket.get(), POLLIN, 0}, {child_ended.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), -1);
+    clear_signals(child_ended);
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      const auto keeper = keepers.extract(ended);
+      if (!keeper || status == 0) continue;
+      std::set<pid_t> spared;
+      for (const auto& other : keepers) spared.insert(other.first);
+      ProcessTree().signal_until_stable(SIGKILL, spared);
+    }
+    if (watched[0].revents == 0) continue;
+    Descriptor channel = receive_descriptor(socket);
+    const pid_t keeper = channel ? fork() : -1;
+    if (keeper > 0) keepers[keeper] = std::exchange(channel, {});
+    if (keeper < 0 && !channel) socket.reset();
+    if (keeper != 0) continue;
+    keepers.clear();
+    socket.reset();
+    child_ended.reset();
+    return serve_as_keeper(std::move(channel), scratch_root);
+  }
+  ProcessTree().kill_and_reap();
+}
+
+}  // namespace
+
+Nursery::Nursery(const std::string& scratch_root) {
+  // The nursery and its keepers inherit this lock, and hold it for as long as any of them lives.
+  const Descriptor lock(open((scratch_root + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (!lock || flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock " + scratch_root);
+  remove_tree(scratch_root);
+  mkdir(scratch_root.c_str(), 0700);
+
+  auto [own_end, other_end] = make_socket_pair();
+  process_ = fork();
+  if (process_ < 0) throw_errno("cannot make a process");
+  if (process_ == 0) {
+    own_end.reset();
+    serve_as_nursery(std::move(other_end), scratch_root);
+    _exit(0);
+  }
+  socket_ = std::move(own_end);
+}
+
+Nursery::~Nursery() {
+  socket_.reset();
+  waitpid(process_, nullptr, 0);
+}
+
+Descriptor Nursery::make_keeper() {
+  auto [own_end, other_end] = make_socket_pair();
+  if (!send_descriptor(socket_, other_end.get())) throw_errno("cannot start a task keeper");
+  return std::move(own_end);
+}
+
+}  // namespace souk

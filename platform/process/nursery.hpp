@@ -1,0 +1,30 @@
+// The process that keepers are forked from. It is made before the node has threads or memory worth copying.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+#include "platform/core/descriptor.hpp"
+
+namespace souk {
+
+class Nursery {
+ public:
+  /// Waits until the keepers of any earlier node with this `scratch_root` are gone, and empties it.
+  /// The caller must have one thread.
+  explicit Nursery(const std::string& scratch_root);
+  Nursery(const Nursery&) = delete;
+  Nursery& operator=(const Nursery&) = delete;
+  /// Waits for every keeper, so their sockets must be closed first.
+  ~Nursery();
+
+  /// Returns the socket to a new keeper. Throws Error.
+  Descriptor make_keeper();
+
+ private:
+  Descriptor socket_;
+  pid_t process_ = 0;
+};
+
+}  // namespace souk

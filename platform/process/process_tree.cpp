@@ -1,0 +1,107 @@
+#include "platform/process/process_tree.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "platform/core/descriptor.hpp"
+
+namespace souk {
+namespace {
+
+std::string read_proc(pid_t process, const char* name) {
+  const Descriptor file(open(fmt::format("/proc/{}/{}", process, name).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 4096> buffer;
+  const ssize_t count = read(file.get(), buffer.data(), buffer.size());
+  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+/// The number after a label at the start of a line, or 0.
+std::uint64_t number_after(const std::string& text, const std::string& label) {
+  const std::size_t position = text.find('\n' + label);
+  return position == std::string::npos ? 0 : std::strtoull(&text[position + 1 + label.size()], nullptr, 10);
+}
+
+struct Seen {
+  pid_t parent = 0;
+  ino_t inode = 0;
+  bool alive = false;
+};
+
+}  // namespace
+
+std::vector<pid_t> ProcessTree::descendants(const std::set<pid_t>& spared) {
+  std::map<pid_t, Seen> seen;
+  std::map<pid_t, ino_t> strangers;
+  const std::unique_ptr<DIR, int (*)(DIR*)> proc(opendir("/proc"), closedir);
+  while (const dirent* entry = proc ? readdir(proc.get()) : nullptr) {
+    const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
+    if (process == 0 || process == getpid()) continue;
+    if (const auto known = strangers_.find(process);
+        known != strangers_.end() && known->second == entry->d_ino) {
+      strangers.insert(*known);
+      continue;
+    }
+    const std::string status = read_proc(process, "status");
+    // A process whose first thread has ended shows as a zombie while its other threads run.
+    const bool alive =
+        status.find("\nState:\tZ") == std::string::npos || number_after(status, "Threads:") > 1;
+    if (!status.empty())
+      seen[process] = {static_cast<pid_t>(number_after(status, "PPid:")), entry->d_ino, alive};
+  }
+  std::vector<pid_t> found;
+  for (const auto& [process, facts] : seen) {
+    pid_t ancestor = process;
+    for (std::size_t steps = seen.size(); steps > 0 && seen.contains(ancestor) && !spared.contains(ancestor);
+         --steps) {
+      ancestor = seen.at(ancestor).parent;
+    }
+    if (ancestor == getpid() && facts.alive) found.push_back(process);
+    // A chain that breaks off, because a parent has just ended, proves nothing yet.
+    if (ancestor == 0 || strangers.contains(ancestor)) strangers[process] = facts.inode;
+  }
+  strangers_ = std::move(strangers);
+  return found;
+}
+
+void ProcessTree::signal_all(int signal) {
+  for (const pid_t process : descendants()) kill(process, signal);
+}
+
+void ProcessTree::signal_until_stable(int signal, const std::set<pid_t>& spared) {
+  std::set<pid_t> signalled;
+  for (bool found_new = true; found_new;) {
+    found_new = false;
+    for (const pid_t process : descendants(spared)) {
+      if (signalled.insert(process).second) found_new |= kill(process, signal) == 0;
+    }
+  }
+}
+
+void ProcessTree::kill_and_reap() {
+  for (pid_t ended = 0; (ended = waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (ended > 0) continue;
+    signal_until_stable(SIGKILL);
+    usleep(1000);
+  }
+}
+
+std::uint64_t ProcessTree::memory(std::uint64_t exact_above) {
+  const std::vector<pid_t> processes = descendants();
+  const auto total = [&](const char* file, const std::string& label) {
+    std::uint64_t kibibytes = 0;
+    for (const pid_t process : processes) kibibytes += number_after(read_proc(process, file), label);
+    return kibibytes * 1024;
+  };
+  const std::uint64_t resident = total("status", "VmRSS:");
+  return resident > exact_above ? total("smaps_rollup", "Pss:") : resident;
+}
+
+}  // namespace souk

@@ -1,0 +1,33 @@
+// The descendants of this process. As a subreaper it keeps them all, whatever session they move to.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <vector>
+
+namespace souk {
+
+class ProcessTree {
+ public:
+  /// Leaves out zombies, and the children in `spared` with all that descend from them.
+  std::vector<pid_t> descendants(const std::set<pid_t>& spared = {});
+
+  void signal_all(int signal);
+  /// Looks again until no new process turns up, since one may fork between the look and the signal.
+  void signal_until_stable(int signal, const std::set<pid_t>& spared = {});
+  /// Returns when this process has no child left.
+  void kill_and_reap();
+
+  /// The memory in use, in bytes. Shared pages are counted more than once unless the total passes
+  /// `exact_above`.
+  std::uint64_t memory(std::uint64_t exact_above);
+
+ private:
+  /// Processes known to be someone else's, with the inode that tells them from a later holder of the id.
+  std::map<pid_t, ino_t> strangers_;
+};
+
+}  // namespace souk

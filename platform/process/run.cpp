@@ -1,0 +1,264 @@
+#include "platform/process/run.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "platform/process/launch.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration weigh_interval = 100ms;
+constexpr Duration sweep_interval = 50ms;
+
+Duration duration_of(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_usec);
+}
+
+std::string_view name_of(std::string_view assignment) { return assignment.substr(0, assignment.find('=')); }
+
+}  // namespace
+
+Run::Run(const KeeperTools& tools, StartProcess order)
+    : tools_(tools), order_(std::move(order)), output_(tools.poller, tools.scratch_root, clock_.now()) {
+  result_.started = clock_.wall();
+}
+
+void Run::on(const CheckpointPiece& piece) try {
+  if (phase_ != Phase::receiving) return;
+  if (!incoming_checkpoint_) incoming_checkpoint_ = open_nameless_file(tools_.scratch_root);
+  if (!write_all(incoming_checkpoint_.get(), piece.data)) throw_errno("cannot store the checkpoint");
+  order_.checkpoint_size -= std::min<std::uint64_t>(order_.checkpoint_size, piece.data.size());
+} catch (const Error& error) {
+  fail(Ending::node_fault, error.what());
+}
+
+void Run::on(const SteerProcess& steering) {
+  pause_wanted_ = steering.paused;
+  order_.lease_end = steering.lease_end;
+}
+
+void Run::on(const StopProcess& stop) {
+  abandoned_ |= stop.abandon;
+  if (phase_ == Phase::running) return end_for(Ending::stopped, clock_.now(), stop.abandon);
+  if (phase_ < Phase::running || abandoned_) fail(Ending::stopped, "");
+}
+
+void Run::advance() {
+  try {
+    for (Phase before = Phase::over; before != phase_;) {
+      before = phase_;
+      step(clock_.now());
+    }
+  } catch (const Error& error) {
+    fail(error.fault() == Fault::input ? Ending::cannot_start : Ending::node_fault, error.what());
+    advance();
+  }
+}
+
+void Run::step(Instant now) {
+  switch (phase_) {
+    case Phase::receiving:
+      if (order_.checkpoint_size == 0) unpack_checkpoint();
+      break;
+    case Phase::unpacking:
+    case Phase::packing:
+      if (!reap()) return send_output(now);
+      if (child_status_ != 0) throw Error(Fault::operation, "tar could not copy the checkpoint directory");
+      if (phase_ == Phase::packing) return report_end();
+      incoming_checkpoint_.reset();
+      phase_ = Phase::starting;
+      break;
+    case Phase::starting:
+      if (!pause_wanted_ && now < order_.lease_end) start_program(now);
+      break;
+    case Phase::running:
+      if (reap()) return judge(*child_status_);
+      enforce_limits(now);
+      send_output(now);
+      break;
+    case Phase::draining:
+      send_output(now);
+      break;
+    case Phase::over:
+      break;
+  }
+}
+
+void Run::unpack_checkpoint() {
+  if (order_.limits.checkpoints) checkpoint_.emplace(tools_.scratch_root);
+  phase_ = checkpoint_ && incoming_checkpoint_ ? Phase::unpacking : Phase::starting;
+  if (phase_ == Phase::starting) return;
+  lseek(incoming_checkpoint_.get(), 0, SEEK_SET);
+  start_tar("-xpof", incoming_checkpoint_.get(), tools_.null_device);
+}
+
+void Run::start_tar(const char* mode, int input, int output) try {
+  std::vector<std::string> arguments{"tar", mode, "-", "."};
+  child_ = launch(
+      {arguments, tools_.base_environment, checkpoint_->path(), 077, {input, output, tools_.null_device}});
+  child_status_.reset();
+} catch (const Error& error) {
+  throw Error(Fault::operation, error.what());
+}
+
+void Run::start_program(Instant now) {
+  if (order_.directory.empty()) order_.directory = scratch_.emplace(tools_.scratch_root).path();
+  std::vector<std::string>& environment = order_.environment;
+  environment.push_back("PWD=" + order_.directory);
+  if (checkpoint_) environment.push_back("SOUK_CHECKPOINT=" + checkpoint_->path());
+  for (const std::string& base : tools_.base_environment) {
+    if (std::ranges::find(environment, name_of(base), name_of) == environment.end())
+      environment.push_back(base);
+  }
+  const auto sink = [&](Stream stream) {
+    return order_.discard[stream] ? tools_.null_device : output_.open(stream);
+  };
+  result_.started = clock_.wall();
+  child_ = launch({order_.arguments,
+                   environment,
+                   order_.directory,
+                   order_.umask,
+                   {tools_.null_device, sink(Stream::out), sink(Stream::err)}});
+  child_status_.reset();
+  resumed_at_ = now;
+  if (order_.limits.memory > 0) weigh_at_ = now + weigh_interval;
+  phase_ = Phase::running;
+}
+
+/// True once the child has ended and nothing that it started is left.
+bool Run::reap() {
+  for (;;) {
+    int status = 0;
+    rusage usage{};
+    const pid_t ended = wait4(-1, &status, WNOHANG, &usage);
+    if (ended < 0) {
+      sweep_at_ = never;
+      return true;
+    }
+    if (ended == 0) break;
+    if (ended == child_) child_status_ = status;
+    result_.cpu_time += duration_of(usage.ru_utime) + duration_of(usage.ru_stime);
+    result_.max_rss = std::max(result_.max_rss, static_cast<std::uint64_t>(usage.ru_maxrss) * 1024);
+  }
+  if (child_status_) {
+    tools_.tree.signal_until_stable(SIGKILL);
+    sweep_at_ = clock_.now() + sweep_interval;
+  }
+  return false;
+}
+
+void Run::judge(int status) {
+  result_.run_time = run_time(clock_.now());
+  if (WIFEXITED(status)) result_.exit_code = WEXITSTATUS(status);
+  if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
+  result_.ending = WIFEXITED(status) ? Ending::exited : Ending::signalled;
+
+  const std::uint64_t limit = order_.limits.memory;
+  const bool may_go_on =
+      !told_to_end_ || told_to_end_ == Ending::stopped || told_to_end_ == Ending::checkpointed;
+  if (checkpoint_ && may_go_on && !abandoned_ && result_.exit_code == checkpoint_exit_code) {
+    result_.ending = Ending::checkpointed;
+    phase_ = Phase::packing;
+    return start_tar("-cf", tools_.null_device, output_.open(Stream::checkpoint));
+  }
+  if (told_to_end_ == Ending::checkpointed) {
+    if (!result_.succeeded()) result_.detail = "it was asked to checkpoint and did not exit with status 85";
+  } else if (told_to_end_ && !(checkpoint_ && may_go_on && result_.succeeded())) {
+    result_.ending = *told_to_end_;
+  }
+  if (result_.ending == Ending::out_of_memory) {
+    result_.detail =
+        fmt::format("its limit was {} MiB and its peak {} MiB", limit >> 20, result_.max_rss >> 20);
+  }
+  report_end();
+}
+
+Duration Run::run_time(Instant now) const {
+  return result_.run_time + (resumed_at_ == never ? Duration(0) : now - resumed_at_);
+}
+
+/// The run time at which the program is told to end; zero if there is none.
+Duration Run::next_limit() const {
+  const ProcessLimits& limits = order_.limits;
+  if (limits.time == 0s || limits.checkpoint_every == 0s)
+    return std::max(limits.time, limits.checkpoint_every);
+  return std::min(limits.time, limits.checkpoint_every);
+}
+
+void Run::enforce_limits(Instant now) {
+  if (!output_.failure().empty()) throw Error(Fault::operation, output_.failure());
+  if (!told_to_end_ && next_limit() > 0s && run_time(now) >= next_limit()) {
+    end_for(next_limit() == order_.limits.time ? Ending::time_limit : Ending::checkpointed, now, false);
+  }
+  if (now >= weigh_at_) {
+    const std::uint64_t memory = tools_.tree.memory(order_.limits.memory);
+    result_.max_rss = std::max(result_.max_rss, memory);
+    if (memory > order_.limits.memory) end_for(Ending::out_of_memory, now, true);
+    weigh_at_ = now + weigh_interval;
+  }
+  if (now >= kill_at_) {
+    kill_at_ = never;
+    tools_.tree.signal_until_stable(SIGKILL);
+  }
+  // A program must run to act on SIGTERM, but nothing runs without a lease.
+  set_paused(now >= order_.lease_end || (pause_wanted_ && !told_to_end_), now);
+}
+
+void Run::set_paused(bool paused, Instant now) {
+  if (paused == (resumed_at_ == never)) return;
+  result_.run_time = run_time(now);
+  resumed_at_ = paused ? never : now;
+  // The group goes first, since one call reaches it whole; the search finds those that left it.
+  if (!child_status_) kill(-child_, paused ? SIGSTOP : SIGCONT);
+  if (paused) return tools_.tree.signal_until_stable(SIGSTOP);
+  tools_.tree.signal_all(SIGCONT);
+}
+
+void Run::end_for(Ending reason, Instant now, bool at_once) {
+  if (told_to_end_ && !at_once) return;
+  told_to_end_ = reason;
+  kill_at_ = at_once ? now : now + order_.limits.grace;
+  if (!at_once) tools_.tree.signal_all(SIGTERM);
+}
+
+void Run::fail(Ending ending, std::string detail) {
+  tools_.tree.kill_and_reap();
+  output_.discard();
+  result_ = {.ending = ending, .detail = std::move(detail), .started = result_.started};
+  abandoned_ = true;
+  report_end();
+}
+
+void Run::report_end() {
+  if (!abandoned_) output_.close(result_);
+  if (!abandoned_ && !output_.failure().empty()) throw Error(Fault::operation, output_.failure());
+  if (abandoned_) output_.discard();
+  result_.finished = clock_.wall();
+  scratch_.reset();
+  checkpoint_.reset();
+  phase_ = output_.is_drained() ? Phase::over : Phase::draining;
+  tools_.channel.send({ProcessEnded::type, pack(ProcessEnded{order_.run, result_}), is_over()});
+}
+
+void Run::send_output(Instant now) {
+  while (auto piece = output_.take_piece(now)) {
+    if (phase_ == Phase::draining && output_.is_drained()) phase_ = Phase::over;
+    const ProcessOutput message{order_.run, piece->first, std::move(piece->second)};
+    tools_.channel.send({ProcessOutput::type, pack(message), is_over()});
+  }
+}
+
+Instant Run::deadline() const {
+  if (phase_ != Phase::running) return output_.deadline();
+  Instant earliest = std::min({output_.deadline(), kill_at_, weigh_at_, sweep_at_});
+  if (resumed_at_ == never) return earliest;
+  if (!told_to_end_ && next_limit() > 0s)
+    earliest = std::min(earliest, resumed_at_ + next_limit() - result_.run_time);
+  return std::min(earliest, order_.lease_end);
+}
+
+}  // namespace souk

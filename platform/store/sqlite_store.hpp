@@ -1,0 +1,41 @@
+// The store as one SQLite database. A thread commits whatever has queued up, as one transaction.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "platform/store/store.hpp"
+
+namespace souk {
+
+/// Kept in the database's `user_version`.
+inline constexpr int store_format_version = 1;
+
+class SqliteStore final : public Store {
+ public:
+  /// Creates the file if there is none. Throws Error if it is damaged or from a later release.
+  /// `on_progress` is called on the writing thread after each commit or failure.
+  SqliteStore(const std::string& path, std::function<void()> on_progress);
+  ~SqliteStore() override;
+
+  std::vector<Row> scan(const KeyRange& range, ScanLimit limit) const override;
+  void submit(std::vector<Write> batch) override;
+  /// Throws Error once a write has failed for any reason but lack of room.
+  std::uint64_t committed() const override;
+  bool is_full() const override;
+
+  /// Blocks until everything submitted is on disk.
+  void flush();
+  /// A connection of its own, for another thread.
+  std::unique_ptr<StoreReader> open_reader() const;
+
+ private:
+  class Committer;
+
+  std::string path_;
+  std::unique_ptr<Committer> committer_;
+  std::unique_ptr<StoreReader> reader_;
+};
+
+}  // namespace souk
