@@ -42,6 +42,8 @@ target_link_libraries(souk_platform
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::serialization spdlog::spdlog SQLiteCpp PkgConfig::sqlite PkgConfig::zmq PkgConfig::sodium)
 
+add_subdirectory(tools/sim)
+
 if(SOUK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

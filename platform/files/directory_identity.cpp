@@ -22,17 +22,19 @@ std::optional<DirectoryIdentity> identify_directory(const std::string& path) {
   return DirectoryIdentity{path, boot_id(), status.st_dev, status.st_ino};
 }
 
-PathsChecked check_paths(const CheckPaths& request) {
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+PathsChecked check_paths(const CheckPaths& request, const FileSystemView& view) {
   for (const std::string& path : request.paths) {
-    if (access(path.c_str(), F_OK) != 0) return {request.token, "lacks " + path};
+    if (!view.exists(path)) return {request.token, "lacks " + path};
   }
   if (!request.directory) return {request.token};
   const std::string& path = request.directory->path;
-  const std::optional<DirectoryIdentity> here = identify_directory(path);
+  const std::optional<DirectoryIdentity> here = view.identify(path);
   if (here == request.directory) return {request.token};
   if (!here) return {request.token, "does not see " + path};
   if (request.marker.empty()) return {request.token, "cannot be shown to see the same " + path, true};
-  if (access((path + '/' + request.marker).c_str(), F_OK) == 0) return {request.token};
+  if (view.exists(path + '/' + request.marker)) return {request.token};
   return {request.token, "has a different directory at " + path};
 }
 

@@ -1,6 +1,8 @@
 // Tells whether two hosts see the same directory. An equal path is no proof.
 #pragma once
 
+#include <functional>
+
 #include "platform/files/files_protocol.hpp"
 
 namespace souk {
@@ -11,7 +13,15 @@ std::string boot_id();
 /// Nothing if there is no directory there that this user may enter.
 std::optional<DirectoryIdentity> identify_directory(const std::string& path);
 
-PathsChecked check_paths(const CheckPaths& request);
+bool path_exists(const std::string& path);
+
+/// How a check looks at a file system: this host's, unless it is given another.
+struct FileSystemView {
+  std::function<bool(const std::string&)> exists = path_exists;
+  std::function<std::optional<DirectoryIdentity>(const std::string&)> identify = identify_directory;
+};
+
+PathsChecked check_paths(const CheckPaths& request, const FileSystemView& view = {});
 
 /// Returns the marker's name, or nothing if this host does not see the directory or cannot write there.
 std::string plant_marker(const DirectoryIdentity& directory);

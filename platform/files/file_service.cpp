@@ -4,11 +4,6 @@
 #include "platform/files/export.hpp"
 
 namespace souk {
-namespace {
-
-constexpr Duration marker_lifetime = 3s;
-
-}  // namespace
 
 template <class Work>
 void FileService::answer(ErrandThread& thread, const Envelope& request, Work work) {

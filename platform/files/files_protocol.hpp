@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "platform/core/time.hpp"
 #include "platform/delivery/envelope.hpp"
 #include "platform/store/store.hpp"
 
@@ -42,6 +43,8 @@ struct PathsChecked {
 
   SOUK_MESSAGE(PathsChecked, token, problem, needs_marker)
 };
+
+inline constexpr Duration marker_lifetime = 3s;
 
 /// Puts an empty file with a new name in the directory, for a few seconds. Answered by MarkerPlanted.
 struct PlantMarker {

@@ -23,22 +23,29 @@ std::vector<std::string> Contact::endpoints_from(const std::string& own_host) co
   return usable;
 }
 
+Roster Roster::copy_for(NodeId node) const {
+  Roster copy(node);
+  copy.members_ = members_;
+  copy.digest_ = digest_;
+  return copy;
+}
+
 std::vector<NodeId> Roster::current() const {
   std::vector<NodeId> nodes;
-  for (const auto& [node, member] : members_) {
+  for (const auto& [node, member] : *members_) {
     if (!member.removed) nodes.push_back(node);
   }
   return nodes;
 }
 
 const Member* Roster::find(NodeId node) const {
-  const auto found = members_.find(node);
-  return found == members_.end() ? nullptr : &found->second;
+  const auto found = members_->find(node);
+  return found == members_->end() ? nullptr : &found->second;
 }
 
 const Member* Roster::find(const std::string& name) const {
   const Member* best = nullptr;
-  for (const auto& [node, member] : members_) {
+  for (const auto& [node, member] : *members_) {
     if (member.name == name && (best == nullptr || best->removed)) best = &member;
   }
   return best;
@@ -55,13 +62,13 @@ bool Roster::is_removed(NodeId node) const {
 }
 
 bool Roster::merge(const Member& member) {
-  const auto [held, is_new] = members_.try_emplace(node_id_of(member.contact.key), member);
-  if (!is_new) {
-    if (std::tie(member.removed, member.revision) <= std::tie(held->second.removed, held->second.revision)) {
-      return false;
-    }
-    digest_ ^= digest_of(std::exchange(held->second, member));
+  const NodeId node = node_id_of(member.contact.key);
+  if (const Member* held = find(node)) {
+    if (std::tie(member.removed, member.revision) <= std::tie(held->removed, held->revision)) return false;
+    digest_ ^= digest_of(*held);
   }
+  if (members_.use_count() > 1) members_ = std::make_shared<std::map<NodeId, Member>>(*members_);
+  members_->insert_or_assign(node, member);
   digest_ ^= digest_of(member);
   return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -59,10 +60,13 @@ class Roster {
  public:
   explicit Roster(NodeId self) : self_(self) {}
 
+  /// The same members, as another of them knows them.
+  Roster copy_for(NodeId node) const;
+
   NodeId self() const { return self_; }
-  const Member& own() const { return members_.at(self_); }
+  const Member& own() const { return members_->at(self_); }
   /// Removed nodes stay, so that word of their removal spreads and their jobs keep their names.
-  const std::map<NodeId, Member>& members() const { return members_; }
+  const std::map<NodeId, Member>& members() const { return *members_; }
   /// Everyone who has not been removed, this node included.
   std::vector<NodeId> current() const;
   const Member* find(NodeId node) const;
@@ -82,7 +86,8 @@ class Roster {
 
  private:
   NodeId self_;
-  std::map<NodeId, Member> members_;
+  /// Copies share their entries until one changes, since a large grid has megabytes of them.
+  std::shared_ptr<std::map<NodeId, Member>> members_ = std::make_shared<std::map<NodeId, Member>>();
   std::map<KeyText, OpenInvitation> invitations_;
   std::uint64_t digest_ = 0;
 };

@@ -3,11 +3,6 @@
 #include <fcntl.h>
 
 namespace souk {
-namespace {
-
-constexpr std::size_t max_tail = 8 << 10;
-
-}  // namespace
 
 CapturedOutput::~CapturedOutput() { discard(); }
 
@@ -48,8 +43,8 @@ void CapturedOutput::close(ProcessResult& result) {
     }
     close_pipe(pipe);
     result.sizes[stream] = pipe.spool.total();
-    const bool is_short = stream != Stream::checkpoint && pipe.spool.waiting() <= max_tail;
-    while (is_short && pipe.spool.waiting() > 0) result.tails[stream] += pipe.spool.take(max_tail);
+    const bool is_short = stream != Stream::checkpoint && pipe.spool.waiting() <= max_output_tail;
+    while (is_short && pipe.spool.waiting() > 0) result.tails[stream] += pipe.spool.take(max_output_tail);
   }
 }
 

@@ -31,6 +31,8 @@ struct PerStream {
 /// A process exits with this after saving its checkpoint.
 inline constexpr int checkpoint_exit_code = 85;
 inline constexpr std::size_t max_output_piece = 256 << 10;
+/// Unsent output up to this size travels with the result.
+inline constexpr std::size_t max_output_tail = 8 << 10;
 /// The pieces of output that a run may send before it is asked for more.
 inline constexpr int output_window = 4;
 

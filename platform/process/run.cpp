@@ -6,6 +6,7 @@
 
 #include <csignal>
 
+#include "platform/process/ending.hpp"
 #include "platform/process/launch.hpp"
 
 namespace souk {
@@ -155,24 +156,13 @@ void Run::judge(int status) {
   result_.run_time = run_time(clock_.now());
   if (WIFEXITED(status)) result_.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
-  result_.ending = WIFEXITED(status) ? Ending::exited : Ending::signalled;
-
-  const std::uint64_t limit = order_.limits.memory;
-  const bool may_go_on =
-      !told_to_end_ || told_to_end_ == Ending::stopped || told_to_end_ == Ending::checkpointed;
-  if (checkpoint_ && may_go_on && !abandoned_ && result_.exit_code == checkpoint_exit_code) {
-    result_.ending = Ending::checkpointed;
+  if (judge_ending(result_, told_to_end_, checkpoint_ && !abandoned_) == Ending::checkpointed) {
     phase_ = Phase::packing;
     return start_tar("-cf", tools_.null_device, output_.open(Stream::checkpoint));
   }
-  if (told_to_end_ == Ending::checkpointed) {
-    if (!result_.succeeded()) result_.detail = "it was asked to checkpoint and did not exit with status 85";
-  } else if (told_to_end_ && !(checkpoint_ && may_go_on && result_.succeeded())) {
-    result_.ending = *told_to_end_;
-  }
   if (result_.ending == Ending::out_of_memory) {
-    result_.detail =
-        fmt::format("its limit was {} MiB and its peak {} MiB", limit >> 20, result_.max_rss >> 20);
+    result_.detail = fmt::format("its limit was {} MiB and its peak {} MiB", order_.limits.memory >> 20,
+                                 result_.max_rss >> 20);
   }
   report_end();
 }

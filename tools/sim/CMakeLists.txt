@@ -1,0 +1,2 @@
+souk_library(souk_virtual virtual)
+target_link_libraries(souk_virtual PUBLIC souk_platform)
