@@ -112,7 +112,7 @@ void Container::deliver_to_absent(Envelope envelope, Delivery delivery) {
   if (trail.moved_to) {
     world_.tally("mail forwarded");
     envelope.to.node = *trail.moved_to;
-    if (++envelope.forwards <= max_forwards) route(std::move(envelope), delivery);
+    if (++envelope.forwards <= max_forwards) release_after(trail.leaves_after, std::move(envelope), delivery);
   } else if (!trail.arriving && !envelope.holds<Undeliverable>()) {
     const Bytes body = envelope.body.size() <= max_bounced_body ? envelope.body : Bytes();
     const auto gone = residents_.find(envelope.to.agent);
@@ -214,13 +214,18 @@ void Container::apply(const AgentId& id, Resident& resident, Effects& effects) {
   }
 }
 
-void Container::release_after(BatchNumber batch, Envelope envelope) {
-  if (journal_.is_committed(batch)) return route(std::move(envelope), Delivery::mail);
+void Container::release_after(BatchNumber batch, Envelope envelope, Delivery delivery) {
+  if (journal_.is_committed(batch)) return route(std::move(envelope), delivery);
   journal_.hold(batch, std::move(envelope));
 }
 
 void Container::send_when_committed(Envelope envelope) {
   release_after(journal_.last_batch(), std::move(envelope));
+}
+
+void Container::redeliver(std::vector<Envelope> envelopes) {
+  for (; !envelopes.empty(); envelopes.pop_back())
+    mail_.emplace_front(std::move(envelopes.back()), Delivery::mail);
 }
 
 void Container::set_wake_time(const AgentId& id, Resident& resident, Instant time) {

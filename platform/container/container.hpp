@@ -67,7 +67,7 @@ class Container final : public Mailbox, private Migrator::Host {
   void add(const AgentId& id, Resident resident);
   void invoke(const AgentId& id, const std::function<void(Agent&, Context&)>& handler);
   void apply(const AgentId& id, Resident& resident, Effects& effects);
-  void release_after(BatchNumber batch, Envelope envelope);
+  void release_after(BatchNumber batch, Envelope envelope, Delivery delivery = Delivery::mail);
   void set_wake_time(const AgentId& id, Resident& resident, Instant time);
   void save_changed();
   void evict_dormant();
@@ -78,6 +78,7 @@ class Container final : public Mailbox, private Migrator::Host {
   void expel(const AgentId& id) override;
   void wake(const AgentId& id) override;
   void send_when_committed(Envelope envelope) override;
+  void redeliver(std::vector<Envelope> envelopes) override;
 
   Surroundings world_;
   Journal journal_;

@@ -50,15 +50,14 @@ void Migrator::depart(const AgentId& id, bool durable, NodeId destination, Insta
 
 void Migrator::remember(const AgentId& id, NodeId destination, Instant now) {
   if (recent_moves_.size() % 256 == 255) {
-    std::erase_if(recent_moves_, [&](const auto& move) { return move.second.second + trail_lifetime < now; });
+    std::erase_if(recent_moves_, [&](const auto& move) { return move.second.time + trail_lifetime < now; });
   }
-  recent_moves_[id] = {destination, now};
+  recent_moves_[id] = {destination, journal_.last_batch(), now};
 }
 
 void Migrator::abandon(const AgentId& id) {
   auto departure = departures_.extract(id);
-  if (!departure) return;
-  for (Envelope& envelope : departure.mapped().held) host_.send_when_committed(std::move(envelope));
+  if (departure) host_.redeliver(std::move(departure.mapped().held));
 }
 
 void Migrator::mirror(const AgentId& id, const Write& write) {
@@ -81,10 +80,11 @@ void Migrator::hold(Envelope envelope) {
 }
 
 Migrator::Trail Migrator::trail_of(const AgentId& id) const {
-  const auto recent = recent_moves_.find(id);
-  return {recent != recent_moves_.end() ? recent->second.first
-                                        : Records(world_.store, id).get<NodeId>(tables::forwards, {}),
-          arriving_.contains(id)};
+  if (const auto recent = recent_moves_.find(id); recent != recent_moves_.end()) {
+    return {.moved_to = recent->second.destination, .leaves_after = recent->second.leaves_after};
+  }
+  return {.moved_to = Records(world_.store, id).get<NodeId>(tables::forwards, {}),
+          .arriving = arriving_.contains(id)};
 }
 
 void Migrator::receive(const Envelope& envelope, Instant now) {

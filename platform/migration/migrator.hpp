@@ -25,11 +25,15 @@ class Migrator {
     virtual void expel(const AgentId& id) = 0;
     virtual void wake(const AgentId& id) = 0;
     virtual void send_when_committed(Envelope envelope) = 0;
+    /// Delivers mail that was held back, ahead of any that came after it.
+    virtual void redeliver(std::vector<Envelope> envelopes) = 0;
   };
 
   /// What is known of an agent that is not here.
   struct Trail {
     std::optional<NodeId> moved_to;
+    /// The agent itself sets off only when this batch is on disk, and its mail must not get there first.
+    BatchNumber leaves_after = 0;
     bool arriving = false;
   };
 
@@ -79,6 +83,12 @@ class Migrator {
     SOUK_FIELDS(id, destination)
   };
 
+  struct Move {
+    NodeId destination{};
+    BatchNumber leaves_after = 0;
+    Instant time;
+  };
+
   struct Arriving {
     HandoffId id;
     std::uint64_t pages = 0;
@@ -109,7 +119,7 @@ class Migrator {
   std::map<AgentId, Handover> handovers_;
   std::map<AgentId, Arriving> arriving_;
   /// Where agents went lately. Those of durable agents are on disk as well, for good.
-  std::map<AgentId, std::pair<NodeId, Instant>> recent_moves_;
+  std::map<AgentId, Move> recent_moves_;
   Instant step_at_;
 };
 
