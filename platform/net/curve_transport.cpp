@@ -10,6 +10,7 @@
 namespace souk {
 namespace {
 
+constexpr const char* zap_endpoint = "inproc://zeromq.zap.01";
 constexpr int zap_enforce_domain = 93;  // in libzmq 4.3, but named only by its draft header
 constexpr int max_queued_packets = 256;
 constexpr Duration ping_interval = 1s;
@@ -30,7 +31,7 @@ CurveTransport::CurveTransport(KeyPair keys, const std::string& listen, const Ro
       poller_(poller) {
   authenticator_ = std::make_unique<PolledSocket>(zmq::socket_type::rep, poller,
                                                   [this](Frames& request) { authenticate(request); });
-  authenticator_->raw().bind("inproc://zeromq.zap.01");
+  authenticator_->raw().bind(zap_endpoint);
 
   listener_ = std::make_unique<PolledSocket>(zmq::socket_type::router, poller,
                                              [this](Frames& frames) { on_inbound(frames); });
@@ -50,7 +51,8 @@ CurveTransport::CurveTransport(KeyPair keys, const std::string& listen, const Ro
   listen_on(listen);
 }
 
-CurveTransport::~CurveTransport() = default;
+// Closing alone would free the name later, on another thread, and a successor could not count on binding it.
+CurveTransport::~CurveTransport() { zmq_unbind(authenticator_->raw().handle(), zap_endpoint); }
 
 void CurveTransport::listen_on(const std::string& listen) {
   zmq::socket_t& socket = listener_->raw();

@@ -54,6 +54,7 @@ struct Failure {
 }  // namespace
 
 pid_t launch(const Launch& what) {
+  if (what.arguments.empty()) throw Error(Fault::input, "cannot run an empty command");
   std::vector<char*> arguments = pointers_to(what.arguments);
   std::vector<char*> environment = pointers_to(what.environment);
   Failure failure;
