@@ -11,6 +11,8 @@ namespace {
 
 constexpr Duration weigh_delay = 100ms;
 constexpr Duration flush_delay = 20ms;
+/// Keeps sums of times from overflowing when a program is to run for ever.
+constexpr Duration longest_run = std::chrono::years(100);
 
 Duration limit_or_forever(Duration limit) { return limit > 0s ? limit : Duration::max(); }
 
@@ -64,6 +66,7 @@ void VirtualRun::start() {
   const ProcessLimits& limits = facts_.order.limits;
   if (!limits.checkpoints) facts_.checkpoint.clear();
   program_ = programs_.behaviour(facts_);
+  program_.run_time = std::min(program_.run_time, longest_run);
   result_.started = clock_.wall();
   if (program_.failure == Ending::cannot_start) return fail(Ending::cannot_start, "cannot run the program");
   phase_ = Phase::running;
