@@ -91,8 +91,8 @@ class Context {
     effects_.writes.push_back({records().key(table, parts), pack(value)});
   }
   /// Erases every record whose key begins with these parts.
-  void erase(Table table, KeyParts parts) {
-    KeyRange range = keys_under(records().key(table, parts));
+  void erase(Table table, KeyParts parts) { erase(keys_under(records().key(table, parts))); }
+  void erase(KeyRange range) {
     effects_.writes.push_back({.key = std::move(range.begin), .erase_until = std::move(range.end)});
   }
   /// Commits the agent's state together with its records.

@@ -16,6 +16,8 @@ inline constexpr Table forwards{3};
 inline constexpr Table arriving{4};
 inline constexpr Table handovers{5};
 inline constexpr Table purges{6};
+/// One record, for the node itself.
+inline constexpr Table identity{7};
 }  // namespace tables
 
 /// An agent on disk or on its way.

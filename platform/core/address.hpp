@@ -21,6 +21,7 @@ inline constexpr Kind processes{3};
 inline constexpr Kind files{4};
 inline constexpr Kind membership{5};
 inline constexpr Kind topic{6};
+inline constexpr Kind backups{7};
 }  // namespace kinds
 
 /// An agent's name for life, wherever it moves.

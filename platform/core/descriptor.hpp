@@ -1,10 +1,14 @@
 // An owned file descriptor.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <string_view>
 #include <utility>
+
+#include "platform/core/error.hpp"
 
 namespace souk {
 
@@ -28,6 +32,13 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// The end to read from, and the end to write to. Throws Error.
+inline std::pair<Descriptor, Descriptor> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
 
 /// Returns false, with errno set, if not every byte could be written.
 [[nodiscard]] inline bool write_all(int descriptor, std::string_view bytes) {

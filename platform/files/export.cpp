@@ -49,6 +49,9 @@ void write_draft(const StoreReader& store, const FileExport& file, mode_t umask,
                    [&](const Row& row) { check(write_all(draft.file.get(), unpack<Bytes>(row.value))); });
     check(write_all(draft.file.get(), part.tail));
   }
+  if (lseek(draft.file.get(), 0, SEEK_CUR) != static_cast<off_t>(file.size)) {
+    throw Error(Fault::operation, "the content of " + file.path + " is no longer stored here");
+  }
   sync_file_range(draft.file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 

@@ -75,7 +75,9 @@ struct FileExport {
   std::string path;
   std::vector<FilePart> parts;
 
-  SOUK_FIELDS(token, path, parts)
+  /// If the parts do not add up to this, their records have been erased meanwhile, and no file appears.
+  std::uint64_t size = 0;
+  SOUK_FIELDS(token, path, parts, size)
 };
 
 /// Each file appears whole and on disk, or not at all. Answered by FilesExported.

@@ -7,14 +7,11 @@ namespace souk {
 CapturedOutput::~CapturedOutput() { discard(); }
 
 int CapturedOutput::open(Stream stream) {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot make a pipe");
   Pipe& pipe = pipes_[stream];
-  pipe.read_end = Descriptor(ends[0]);
-  pipe.write_end = Descriptor(ends[1]);
-  fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  poller_.watch(ends[0], [this, &pipe] { read_some(pipe); });
-  return ends[1];
+  std::tie(pipe.read_end, pipe.write_end) = make_pipe();
+  fcntl(pipe.read_end.get(), F_SETFL, O_NONBLOCK);
+  poller_.watch(pipe.read_end.get(), [this, &pipe] { read_some(pipe); });
+  return pipe.write_end.get();
 }
 
 bool CapturedOutput::read_some(Pipe& pipe) {

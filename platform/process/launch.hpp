@@ -9,6 +9,9 @@
 
 namespace souk {
 
+/// As exec takes them, with a null at the end.
+std::vector<char*> pointers_to(const std::vector<std::string>& strings);
+
 struct Launch {
   const std::vector<std::string>& arguments;
   const std::vector<std::string>& environment;

@@ -243,6 +243,15 @@ bool SqliteStore::is_full() const { return committer_->is_full(); }
 
 void SqliteStore::flush() { committer_->flush(); }
 
+void SqliteStore::copy_to(const std::string& path) const try {
+  const SQLite::Database database = connect(path_, SQLite::OPEN_CREATE);
+  SQLite::Statement copy(database, "VACUUM INTO ?");
+  copy.bind(1, path);
+  copy.exec();
+} catch (const SQLite::Exception& error) {
+  throw explain(path_, error);
+}
+
 std::unique_ptr<StoreReader> SqliteStore::open_reader() const {
   return std::make_unique<SqliteReader>(path_);
 }

@@ -93,9 +93,9 @@ TEST_P(FilesContract, PlantsNoMarkerInADirectoryThatWasReplaced) {
 
 TEST_P(FilesContract, ExportsRecordsAndTailsOverAnOlderFile) {
   const std::string path = rig->directory().path + "/new/folder/out";
-  rig->ask<FilesExported>(ExportFiles{.files = {{1, path, {{.tail = "an older and longer text"}}}}});
+  rig->ask<FilesExported>(ExportFiles{.files = {{1, path, {{.tail = "an older and longer text"}}, 24}}});
   const auto report =
-      rig->ask<FilesExported>(ExportFiles{.files = {{2, path, {{{"a", "b"}, "three"}, {{}, "!"}}}}});
+      rig->ask<FilesExported>(ExportFiles{.files = {{2, path, {{{"a", "b"}, "three"}, {{}, "!"}}, 14}}});
   EXPECT_EQ(report.problems.at(2), "");
   EXPECT_EQ(rig->content_of(path), "one two three!");
 }
@@ -103,7 +103,7 @@ TEST_P(FilesContract, ExportsRecordsAndTailsOverAnOlderFile) {
 TEST_P(FilesContract, OneBadFileSpoilsNoOther) {
   const std::string root = rig->directory().path;
   const auto report =
-      rig->ask<FilesExported>(ExportFiles{.files = {{1, root}, {2, root + "/good", {{.tail = "ok"}}}}});
+      rig->ask<FilesExported>(ExportFiles{.files = {{1, root}, {2, root + "/good", {{.tail = "ok"}}, 2}}});
   EXPECT_TRUE(mentions(report.problems.at(1), "not a regular file"));
   EXPECT_EQ(report.problems.at(2), "");
   EXPECT_EQ(rig->content_of(root + "/good"), "ok");

@@ -67,7 +67,8 @@ FilesExported VirtualFiles::answer(const ExportFiles& request) {
         store_.for_each(part.records, [&](const Row& row) { content += unpack<Bytes>(row.value); });
         content += part.tail;
       }
-      system_.files[file.path] = std::move(content);
+      if (content.size() != file.size) problem = "the content of " + file.path + " is no longer stored here";
+      if (problem.empty()) system_.files[file.path] = std::move(content);
     }
   }
   return report;

@@ -1,0 +1,74 @@
+#include "agents/desk/desk_agent.hpp"
+
+#include <fmt/format.h>
+
+#include "agents/desk/job_register.hpp"
+#include "agents/job/limits.hpp"
+#include "agents/request/line_pages.hpp"
+#include "agents/request/request_agent.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Table number_table{first_agent_table};
+constexpr std::uint64_t numbers_skipped_by_restore = 1000;
+
+std::uint64_t last_number_in(const Records& records) {
+  return records.get<std::uint64_t>(number_table, {}).value_or(0);
+}
+
+}  // namespace
+
+Write skip_job_numbers(const StoreReader& store, NodeId node) {
+  const Records records(store, address_at(node, kinds::desk).agent);
+  return {records.key(number_table), pack(last_number_in(records) + numbers_skipped_by_restore)};
+}
+
+void DeskAgent::start(Context& context) { last_number_ = last_number_in(context.records()); }
+
+void DeskAgent::receive(Context& context, const Envelope& envelope) {
+  const bool handled = dispatch<Submit, FindLastJob, ListJobs, Crowding>(
+      envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
+  if (!handled) evacuation_.receive(context, envelope);
+}
+
+std::optional<Refusal> DeskAgent::check(const Context& context, const Submit& submission) const {
+  const JobSpec& spec = submission.spec;
+  std::string objection = objection_to(spec);
+  if (objection.empty())
+    objection = objection_to_lines(submission.lines, spec.has_lines ? spec.numbers.size() : 0);
+  if (!objection.empty()) return Refusal{true, objection};
+  const std::string& node = context.roster().own().name;
+  if (context.disk_is_full()) {
+    return Refusal{false,
+                   fmt::format("the disk of node {} is full; make room, or `souk forget` old jobs", node)};
+  }
+  if (!is_crowded_) return std::nullopt;
+  return Refusal{
+      false, fmt::format("node {} has its limit of {} unfinished jobs; wait for some, or use --array", node,
+                         limits::open_jobs_at_home)};
+}
+
+void DeskAgent::on(Context& context, const Address& from, Submit submission) {
+  if (const auto refusal = check(context, submission)) return context.notify(from, *refusal);
+  context.put(number_table, {}, ++last_number_);
+  context.spawn(job_id(context.node(), last_number_),
+                std::make_shared<RequestAgent>(std::move(submission), from));
+  evacuation_.note_new_job(context);
+}
+
+void DeskAgent::on(Context& context, const Address& from, const FindLastJob& /*question*/) const {
+  const std::optional<std::uint64_t> number = newest_job(context, last_number_);
+  if (number) return context.notify(from, Submitted{job_id(context.node(), *number)});
+  context.notify(from, Refusal{true, "there is no last job; start one with `souk submit`"});
+}
+
+void DeskAgent::on(Context& context, const Address& from, const ListJobs& question) {
+  context.notify(from, list_jobs(context, question));
+}
+
+void DeskAgent::on(Context& /*context*/, const Address& /*from*/, const Crowding& crowding) {
+  is_crowded_ = crowding.at_limit;
+}
+
+}  // namespace souk

@@ -1,0 +1,31 @@
+// A node's front desk: it numbers new jobs, makes their request agents, and lists the jobs that live here.
+#pragma once
+
+#include "agents/desk/evacuation.hpp"
+#include "agents/protocol/placement_protocol.hpp"
+#include "platform/container/agent.hpp"
+
+namespace souk {
+
+/// For a restored store: passes over the job numbers that may have been given out since the backup.
+Write skip_job_numbers(const StoreReader& store, NodeId node);
+
+class DeskAgent final : public Agent {
+ public:
+  void start(Context& context) override;
+  void receive(Context& context, const Envelope& envelope) override;
+  void settle(Context& context) override { evacuation_.settle(context); }
+
+ private:
+  void on(Context& context, const Address& from, Submit submission);
+  void on(Context& context, const Address& from, const FindLastJob& question) const;
+  static void on(Context& context, const Address& from, const ListJobs& question);
+  void on(Context& context, const Address& from, const Crowding& crowding);
+  std::optional<Refusal> check(const Context& context, const Submit& submission) const;
+
+  std::uint64_t last_number_ = 0;
+  bool is_crowded_ = false;
+  Evacuation evacuation_;
+};
+
+}  // namespace souk

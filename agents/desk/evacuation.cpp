@@ -1,0 +1,76 @@
+#include "agents/desk/evacuation.hpp"
+
+#include <algorithm>
+
+#include "agents/desk/job_register.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration census_interval = 2s;
+constexpr Duration round_interval = 50ms;
+constexpr std::size_t max_candidates = 16;
+constexpr std::size_t moves_at_once = 256;
+
+}  // namespace
+
+void Evacuation::receive(Context& context, const Envelope& envelope) {
+  dispatch<SetDrain, Census, AgentList, CannotMove>(
+      envelope, [&](const auto& message) { on(context, envelope.from, message); });
+}
+
+void Evacuation::on(Context& /*context*/, const Address& /*from*/, const SetDrain& order) {
+  *this = {};
+  draining_ = order.draining;
+}
+
+void Evacuation::note_new_job(Context& context) {
+  if (!draining_) return;
+  context.notify(context.local(kinds::resource), HomesLeft{1, true});
+  round_at_ = context.now();
+}
+
+void Evacuation::on(Context& context, const Address& /*from*/, const Census& census) {
+  std::vector<Census::Entry> nodes = census.nodes;
+  std::erase_if(nodes, [&](const auto& entry) {
+    return entry.node == context.node() || entry.report.state != NodeState::up;
+  });
+  std::ranges::stable_partition(nodes,
+                                [](const auto& entry) { return !entry.member.contact.endpoints.empty(); });
+  std::vector<NodeId> candidates;
+  for (std::size_t index = 0; index < std::min(nodes.size(), max_candidates); ++index)
+    candidates.push_back(nodes[index].node);
+  if (candidates != candidates_) stuck_.clear();
+  candidates_ = std::move(candidates);
+  round_at_ = context.now();
+}
+
+void Evacuation::on(Context& /*context*/, const Address& from, const CannotMove& /*refusal*/) {
+  stuck_.insert(from.agent);
+}
+
+void Evacuation::on(Context& context, const Address& /*from*/, const AgentList& list) {
+  if (!draining_ || !candidates_) return;
+  const std::vector<JobId> jobs = jobs_at_home(context.records().store());
+  std::size_t asked = 0;
+  for (auto job = jobs.begin(); job != jobs.end() && asked < moves_at_once && !candidates_->empty(); ++job) {
+    if (stuck_.contains(*job)) continue;
+    context.notify({context.node(), *job}, MoveHome{*candidates_});
+    ++asked;
+  }
+  const bool moving = asked > 0 || list.handing_over;
+  context.notify(context.local(kinds::resource), HomesLeft{jobs.size(), moving});
+  // Each round reads every job's state, so with very many the rounds are further apart.
+  if (moving) round_at_ = context.now() + round_interval + 10us * static_cast<std::int64_t>(jobs.size());
+}
+
+void Evacuation::settle(Context& context) {
+  if (!draining_) return;
+  if (context.every(census_interval, census_at_)) context.notify(context.local(kinds::census), TakeCensus{});
+  if (context.now() < round_at_) return context.wake_at(round_at_);
+  round_at_ = never;
+  // As mail, so that the answer comes when every job accepted so far is in the store.
+  context.send(context.local(kinds::container), ListAgents{context.self().agent});
+}
+
+}  // namespace souk

@@ -1,0 +1,32 @@
+// Moves the homes of jobs off a draining node.
+#pragma once
+
+#include <set>
+
+#include "agents/protocol/job_protocol.hpp"
+#include "agents/protocol/node_protocol.hpp"
+#include "platform/container/container_protocol.hpp"
+#include "platform/container/context.hpp"
+
+namespace souk {
+
+class Evacuation {
+ public:
+  void receive(Context& context, const Envelope& envelope);
+  void settle(Context& context);
+  void note_new_job(Context& context);
+
+ private:
+  void on(Context& context, const Address& from, const SetDrain& order);
+  void on(Context& context, const Address& from, const Census& census);
+  void on(Context& context, const Address& from, const AgentList& list);
+  void on(Context& context, const Address& from, const CannotMove& refusal);
+
+  bool draining_ = false;
+  std::optional<std::vector<NodeId>> candidates_;
+  std::set<JobId> stuck_;
+  Instant census_at_;
+  Instant round_at_ = never;
+};
+
+}  // namespace souk

@@ -1,0 +1,51 @@
+// What a task needs of a node, and what a node has.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/files/files_protocol.hpp"
+#include "routing/summary.hpp"
+
+namespace souk {
+
+/// Every node has this label, with its name as the value.
+inline constexpr const char* name_label = "name";
+
+struct Needs {
+  Requirements requirements;
+  /// Set for a task that runs in place.
+  std::optional<DirectoryIdentity> directory;
+  std::vector<std::string> paths;
+  SOUK_FIELDS(requirements, directory, paths)
+  bool operator==(const Needs&) const = default;
+};
+
+struct Capacity {
+  std::uint32_t cpus = 0;
+  std::uint64_t memory = 0;
+  SOUK_FIELDS(cpus, memory)
+  bool operator==(const Capacity&) const = default;
+
+  /// The cores that a task counts as, so that filling the cores never oversells the memory.
+  double weight_of(std::uint32_t task_cpus, std::uint64_t task_memory) const;
+};
+
+/// Sums of weights that differ by no more than this are equal.
+inline constexpr double weight_rounding = 1e-6;
+
+/// What a node's owner has put on sale, and on what terms.
+struct NodeProfile {
+  Capacity capacity;
+  Labels labels;
+  Duration lease = 30s;
+};
+
+/// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.
+std::string misfit(const Requirements& requirements, const Capacity& capacity, const Labels& labels);
+
+/// Such as 512M or 1.5G.
+std::string format_size(std::uint64_t bytes);
+
+}  // namespace souk

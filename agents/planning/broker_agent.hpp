@@ -1,0 +1,54 @@
+// Shops for all the request agents of one home, so that ten thousand like jobs cost one search and take
+// turns. It keeps nothing on disk: after a restart the jobs enlist again.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "agents/planning/discovery.hpp"
+#include "platform/container/agent.hpp"
+
+namespace souk {
+
+class BrokerAgent final : public Agent {
+ public:
+  /// A grant's lease is the shorter of this and the worker's.
+  explicit BrokerAgent(Duration lease) : lease_(lease) {}
+
+  void receive(Context& context, const Envelope& envelope) override;
+  void settle(Context& context) override;
+  void on_restart_of(Context& context, NodeId node) override;
+
+ private:
+  using Token = std::uint64_t;
+  struct Account {
+    Enlist terms;
+    Pool pool;
+    std::size_t jobs = 0;
+    /// Set while it is among the few that are being served.
+    std::optional<Discovery> discovery;
+    bool is_in_line = false;
+    Instant served_since;
+    Instant last_used;
+  };
+
+  void on(Context& context, const Address& from, Enlist terms);
+  void on(Context& context, const Address& from, const Demand& demand);
+  void on(Context& context, const Address& from, const Withdraw& withdrawal);
+  void on(Context& context, const Address& from, const Undeliverable& bounce);
+  void on(Context& context, const Address& from, const Offer& offer);
+  void on(Context& context, const Address& from, const AskResting& question);
+  void get_in_line(Token token, Account& account);
+  void rotate(Context& context);
+  bool carry_out(Context& context, Decisions decisions) const;
+
+  Duration lease_;
+  Occupancies occupancies_;
+  std::map<Token, Account> accounts_;
+  std::map<JobId, Token> token_of_;
+  std::deque<Token> served_;
+  std::deque<Token> line_;
+  Instant poll_at_;
+};
+
+}  // namespace souk

@@ -1,0 +1,45 @@
+#include "agents/planning/discovery.hpp"
+
+#include "agents/protocol/routing_protocol.hpp"
+#include "platform/membership/membership_agent.hpp"
+
+namespace souk {
+
+void Discovery::ask(Context& context, NodeId node) const {
+  context.notify(address_at(node, kinds::resource), query_);
+}
+
+void Discovery::seek(Context& context) {
+  const Labels& labels = query_.needs.requirements.labels;
+  // Names would swell every summary, and the roster has them.
+  if (const auto name = labels.find(name_label); name != labels.end()) {
+    if (const Member* member = context.roster().find(name->second))
+      ask(context, node_id_of(member->contact.key));
+    return;
+  }
+  ask(context, context.node());
+  context.notify(context.local(kinds::resource), Seek{query_, reach_, attempts_++});
+  reach_ = std::min<std::uint32_t>(2 * reach_, max_grid_size);
+}
+
+void Discovery::settle(Context& context, Pool& pool) {
+  const Instant now = context.now();
+  if (context.every(query_interval, renew_at_)) {
+    pool.drop_offers_older_than(now - query_lifetime);
+    for (const NodeId node : pool.suppliers()) ask(context, node);
+  }
+  if (!pool.wants_offers()) {
+    seek_at_ = std::min(seek_at_, now + first_gap);
+    gap_ = first_gap;
+    reach_ = first_reach;
+    return;
+  }
+  if (now >= seek_at_) {
+    seek(context);
+    seek_at_ = now + gap_;
+    gap_ = std::min(2 * gap_, query_interval);
+  }
+  context.wake_at(seek_at_);
+}
+
+}  // namespace souk

@@ -1,0 +1,31 @@
+// Finds the nodes that would take one kind of task, through the routers, and keeps their offers coming.
+#pragma once
+
+#include "agents/planning/pool.hpp"
+#include "platform/container/context.hpp"
+
+namespace souk {
+
+class Discovery {
+ public:
+  explicit Discovery(Query query) : query_(std::move(query)) {}
+
+  /// Looks ever further, and ever less often, for as long as the pool wants more offers.
+  void settle(Context& context, Pool& pool);
+  void ask(Context& context, NodeId node) const;
+
+ private:
+  static constexpr Duration first_gap = 20ms;
+  static constexpr std::uint32_t first_reach = 16;
+
+  void seek(Context& context);
+
+  Query query_;
+  std::uint32_t reach_ = first_reach;
+  std::uint32_t attempts_ = 0;
+  Duration gap_ = first_gap;
+  Instant seek_at_;
+  Instant renew_at_;
+};
+
+}  // namespace souk

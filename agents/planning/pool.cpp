@@ -1,0 +1,243 @@
+#include "agents/planning/pool.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "agents/planning/range_size.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration offer_lifetime = 2 * query_interval + 500ms;
+constexpr Duration time_to_renew = 1s;
+/// Long enough for the last recall to have shown its effect.
+constexpr Duration recall_interval = 50ms;
+constexpr std::uint32_t spare_waiting_agents = 4;
+constexpr std::uint32_t spare_waiting_agents_of_all_pools = 64;
+
+}  // namespace
+
+struct Pool::Candidate {
+  NodeId node{};
+  const Offer* offer = nullptr;
+  std::uint32_t slots = 0;
+  std::uint64_t free_slots = 0;
+  /// Cores wanted, for each core there is.
+  double crowding = 0;
+  /// How many more agents may wait there.
+  std::uint32_t room = 0;
+  bool on_probation = false;
+  /// Tasks placed in this plan, by job.
+  std::map<JobId, std::uint64_t> placed;
+
+  auto rank() const { return std::tuple(free_slots == 0, offer->price, crowding); }
+};
+
+void Pool::account(const JobId& id, Job& job, const Placed& placed, bool adding) {
+  const Load& load = placed.load;
+  const auto change = [&]<class T>(T& total, auto amount) {
+    total = adding ? total + T(amount) : total - T(amount);
+  };
+  Occupancy& occupancy = occupancies_[load.node];
+  change(occupancy.cores, placed.cores);
+  change(occupancy.agents, 1);
+  change(occupancy.waiting_agents, load.waiting > 0);
+  change(waiting_agents_[load.node], load.waiting > 0);
+  change(job.backlog[load.node], load.waiting);
+  if (occupancy.agents == 0) occupancies_.erase(load.node);
+  if (!adding) movable_.erase({id, load.epoch});
+  if (adding && load.has_reported && (load.waiting > 0 || load.restless)) movable_.emplace(id, load.epoch);
+}
+
+void Pool::set_queued(const JobId& id, Job& job, std::uint64_t queued) {
+  job.queued = queued;
+  if (queued > 0 && !job.in_line) job.in_line = line_.insert(line_.end(), id);
+  if (queued == 0 && job.in_line) {
+    line_.erase(*job.in_line);
+    job.in_line.reset();
+  }
+}
+
+void Pool::update(const JobId& id, const Demand& demand, Instant now) {
+  Job& job = jobs_[id];
+  job.mean_run_time = demand.mean_run_time;
+  set_queued(id, job, demand.queued);
+  for (const Load& load : demand.loads) {
+    if (const auto old = job.placed.extract(load.epoch)) account(id, job, old.mapped(), false);
+    const auto tasks = static_cast<double>(load.waiting + load.running);
+    if (tasks == 0) continue;
+    Placed placed{load, tasks * task_.cpus};
+    if (const auto supply = supplies_.find(load.node); supply != supplies_.end()) {
+      const Capacity& capacity = supply->second.offer.capacity;
+      placed.cores = std::min(tasks * weight_on(capacity), 2.0 * capacity.cpus);
+    }
+    account(id, job, job.placed[load.epoch] = placed, true);
+  }
+  for (const auto& [node, conduct] : demand.conduct) {
+    health_.note(node, conduct, now);
+    if (!conduct.went_silent) continue;
+    drop_offer(node);
+    silent_.insert(node);
+  }
+}
+
+void Pool::remove(const JobId& id) {
+  auto entry = jobs_.extract(id);
+  if (!entry) return;
+  Job& job = entry.mapped();
+  set_queued(id, job, 0);
+  for (const auto& [epoch, placed] : job.placed) account(id, job, placed, false);
+}
+
+void Pool::take_offer(NodeId node, const Offer& offer, Instant now) {
+  if (!offer.problem.empty() || weight_on(offer.capacity) > offer.capacity.cpus + weight_rounding)
+    return drop_offer(node);
+  Supply& supply = supplies_[node];
+  supply.offer = offer;
+  supply.heard_at = now;
+  if (silent_.erase(node) > 0) supply.usable_from = now + time_to_renew;
+}
+
+void Pool::drop_offers_older_than(Instant time) {
+  std::erase_if(supplies_, [&](const auto& entry) { return entry.second.heard_at < time; });
+}
+
+std::vector<NodeId> Pool::suppliers() const {
+  std::vector<NodeId> nodes;
+  for (const auto& [node, supply] : supplies_) nodes.push_back(node);
+  return nodes;
+}
+
+std::map<NodeId, Duration> Pool::resting(Instant now) const {
+  std::map<NodeId, Duration> nodes;
+  for (const auto& [node, supply] : supplies_) {
+    if (health_.rest_end(node) > now) nodes[node] = health_.rest_end(node) - now;
+  }
+  return nodes;
+}
+
+std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) const {
+  std::vector<Candidate> candidates;
+  for (const auto& [node, supply] : supplies_) {
+    const Instant usable_from = std::max(supply.usable_from, health_.rest_end(node));
+    if (now < usable_from) decisions.review_at = std::min(decisions.review_at, usable_from);
+    if (now < usable_from || now > supply.heard_at + offer_lifetime) continue;
+    const auto occupancy = occupancies_.find(node);
+    const Occupancy own = occupancy == occupancies_.end() ? Occupancy{} : occupancy->second;
+    const auto waiting = waiting_agents_.find(node);
+    const double cores = supply.offer.capacity.cpus;
+    const double wanted = supply.offer.wanted_by_others + own.cores;
+    const auto slots_in = [&](double room) {
+      return static_cast<std::uint32_t>(std::max(0.0, room + weight_rounding) /
+                                        weight_on(supply.offer.capacity));
+    };
+    Candidate candidate{node, &supply.offer, slots_in(cores), slots_in(cores - wanted), wanted / cores};
+    const auto left = [&](std::uint32_t spare, std::uint32_t used) {
+      return std::max(2 * candidate.slots + spare, used) - used;
+    };
+    candidate.room =
+        std::min(left(spare_waiting_agents, waiting == waiting_agents_.end() ? 0 : waiting->second),
+                 left(spare_waiting_agents_of_all_pools, own.waiting_agents));
+    candidate.on_probation = health_.is_suspect(node);
+    candidates.push_back(std::move(candidate));
+  }
+  return candidates;
+}
+
+Decisions Pool::plan(Instant now) {
+  Decisions decisions;
+  if (!wants_offers()) return decisions;
+  health_.absolve_if_all_fail(suppliers());
+  std::vector<Candidate> candidates = survey(now, decisions);
+  place(candidates, decisions);
+  if (decisions.places.empty() && !movable_.empty()) recall(candidates, now, decisions);
+  return decisions;
+}
+
+void Pool::place(std::vector<Candidate>& candidates, Decisions& decisions) {
+  std::uint64_t all_slots = 0;
+  std::vector<Candidate*> heap;
+  for (Candidate& candidate : candidates) {
+    all_slots += candidate.slots;
+    heap.push_back(&candidate);
+  }
+  const auto is_worse = [](const Candidate* left, const Candidate* right) {
+    return left->rank() > right->rank();
+  };
+  std::ranges::make_heap(heap, is_worse);
+  while (!heap.empty() && has_queued()) {
+    std::ranges::pop_heap(heap, is_worse);
+    if (place_one(*heap.back(), all_slots, decisions)) {
+      std::ranges::push_heap(heap, is_worse);
+    } else {
+      heap.pop_back();
+    }
+  }
+}
+
+/// Gives the node to the first job in line that can use it, and sends that job to the back.
+bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& decisions) {
+  if (candidate.free_slots == 0 && candidate.room == 0) return false;
+  const auto occupancy = occupancies_.find(candidate.node);
+  const bool is_untried = occupancy == occupancies_.end() || candidate.free_slots > 0;
+  for (const JobId& id : line_) {
+    Job& job = jobs_.at(id);
+    const std::uint64_t share = (job.queued * candidate.slots + all_slots - 1) / all_slots;
+    std::uint64_t tasks = std::max(range_size(job.mean_run_time, candidate.slots, share),
+                                   std::min(share, candidate.free_slots));
+    if (candidate.on_probation) {
+      const auto is_there = [&](const auto& entry) { return entry.second.load.node == candidate.node; };
+      if (!is_untried || !candidate.placed.empty() || std::ranges::any_of(job.placed, is_there)) return false;
+      tasks = 1;
+    }
+    if (candidate.free_slots == 0 && job.backlog[candidate.node] + candidate.placed[id] >= tasks) continue;
+    tasks = std::min(tasks, job.queued);
+    decisions.places.emplace_back(id, Place{candidate.node, tasks, candidate.slots, candidate.offer->lease});
+    candidate.placed[id] += tasks;
+    candidate.free_slots -= std::min(candidate.free_slots, tasks);
+    candidate.room -= std::min(candidate.room, 1U);
+    candidate.crowding +=
+        static_cast<double>(std::min<std::uint64_t>(tasks, 2ULL * candidate.slots)) / candidate.slots;
+    const JobId placed = id;
+    const std::uint64_t left = job.queued - tasks;
+    set_queued(placed, job, 0);
+    set_queued(placed, job, left);
+    return true;
+  }
+  return false;
+}
+
+void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& decisions) {
+  std::erase_if(candidates, [](const Candidate& candidate) {
+    return candidate.free_slots == 0 || candidate.on_probation;
+  });
+  std::vector<std::pair<JobId, const Load*>> donors;
+  for (const auto& [id, epoch] : movable_) {
+    const Load& load = jobs_.at(id).placed.at(epoch).load;
+    if (!candidates.empty() || health_.rest_end(load.node) > now) donors.emplace_back(id, &load);
+  }
+  if (donors.empty()) return;
+  decisions.review_at = std::min(decisions.review_at, now < recall_at_ ? recall_at_ : now + recall_interval);
+  if (now < recall_at_) return;
+  recall_at_ = now + recall_interval;
+  std::ranges::stable_sort(donors, std::greater(), [](const auto& donor) { return donor.second->waiting; });
+  for (const auto& [id, load] : donors) {
+    if (health_.rest_end(load->node) > now) {
+      if (load->waiting > 0) decisions.recalls.emplace_back(id, Rebalance{load->epoch, load->waiting});
+      continue;
+    }
+    // Running tasks move only all together, and only to cores that are free.
+    const std::uint64_t needed = load->waiting > 0 ? 1 : load->running;
+    const NodeId from = load->node;
+    const auto taker = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
+      return candidate.node != from && candidate.free_slots >= needed;
+    });
+    if (taker == candidates.end()) continue;
+    const std::uint64_t fair = load->waiting * taker->slots / (taker->slots + load->running);
+    const std::uint64_t tasks = std::max(fair, std::min(load->waiting, taker->free_slots));
+    decisions.recalls.emplace_back(id, Rebalance{load->epoch, tasks, load->waiting == 0});
+    taker->free_slots -= std::min(taker->free_slots, std::max(tasks, needed));
+  }
+}
+
+}  // namespace souk

@@ -1,0 +1,157 @@
+// What a request agent and its task agents tell each other.
+#pragma once
+
+#include <map>
+
+#include "agents/job/job_spec.hpp"
+#include "agents/protocol/kinds.hpp"
+#include "platform/delivery/envelope.hpp"
+
+namespace souk {
+
+/// Where a checkpoint lies in the checkpoint stream that one grant sent home for a task.
+struct CheckpointPlace {
+  Epoch epoch = 0;
+  Range bytes;
+  SOUK_FIELDS(epoch, bytes)
+
+  std::uint64_t size() const { return bytes.end - bytes.begin; }
+};
+
+/// What a task agent must know of a task that has run before.
+struct TaskPast {
+  std::uint32_t attempts = 0;
+  CheckpointPlace checkpoint;
+  /// Up to the checkpoint.
+  Duration run_time{};
+  /// The output that has gone home under this grant.
+  PerStream<std::uint64_t> sent;
+  SOUK_FIELDS(attempts, checkpoint, run_time, sent)
+};
+
+/// The right to run some tasks, and all that it takes. It is the state that a task agent travels as.
+struct Grant {
+  static constexpr std::uint32_t state_version = 1;
+
+  NodeId home{};
+  Recipe recipe;
+  /// Those not started. The set only ever shrinks, but for tasks that come back with a checkpoint.
+  RangeSet tasks;
+  TaskNumbers numbers;
+  std::map<TaskIndex, Bytes> lines;
+  std::map<TaskIndex, TaskPast> pasts;
+  Duration lease{};
+  /// Report each start at once, since one of these tasks may be what brought a node down.
+  bool under_suspicion = false;
+  std::uint32_t moves = 0;
+  std::uint64_t reports_sent = 0;
+  SOUK_FIELDS(home, recipe, tasks, numbers, lines, pasts, lease, under_suspicion, moves, reports_sent)
+};
+
+inline Duration renewal_interval(Duration lease) { return std::min<Duration>(lease / 10, 3s); }
+
+/// Asks for the lease to be renewed. Answered by Confirm, Dismiss or MoveTo.
+struct Renew {
+  /// By the asker's clock, and echoed: the lease counts from here.
+  Instant asked_at;
+  std::uint32_t moves = 0;
+  /// Reports that home has said are on its disk.
+  std::uint64_t receipted = 0;
+  /// Its tasks have been paused for long enough to repay a move.
+  bool restless = false;
+  /// Sent to a node on the chance that the job has moved there.
+  bool is_guess = false;
+  SOUK_MESSAGE(Renew, asked_at, moves, receipted, restless, is_guess)
+};
+
+struct Confirm {
+  Instant asked_at;
+  std::uint32_t moves = 0;
+  /// Whatever else the agent holds is no longer its own.
+  RangeSet tasks;
+  /// Scratch tasks that were granted again elsewhere, and may be finished if they have started.
+  RangeSet contested;
+  /// The job's bid on this node.
+  std::optional<Rate> bid;
+  bool cancelled = false;
+  SOUK_MESSAGE(Confirm, asked_at, moves, tasks, contested, bid, cancelled)
+};
+
+/// Asks for a Renew at once. If it bounces, the task agent is gone.
+struct RollCall {
+  std::uint64_t token = 0;
+  /// Home has started afresh, so reports without a receipt may never have reached its disk.
+  bool wants_reports = false;
+  SOUK_MESSAGE(RollCall, token, wants_reports)
+};
+
+/// Home wants nothing more from this agent.
+struct Dismiss {
+  SOUK_MESSAGE(Dismiss)
+};
+
+/// Asks for unstarted tasks back or, with `vacate`, for the agent to checkpoint everything and park.
+struct Recall {
+  std::uint64_t count = 0;
+  bool vacate = false;
+  SOUK_MESSAGE(Recall, count, vacate)
+};
+
+/// To a parked agent.
+struct MoveTo {
+  NodeId node{};
+  std::uint32_t moves = 0;
+  SOUK_MESSAGE(MoveTo, node, moves)
+};
+
+struct OutputPiece {
+  TaskIndex task = 0;
+  Stream stream = Stream::out;
+  std::uint64_t offset = 0;
+  Bytes data;
+  SOUK_FIELDS(task, stream, offset, data)
+};
+
+/// The end of a run, all of whose output is in this report or an earlier one.
+struct Outcome {
+  TaskIndex task = 0;
+  ProcessResult result;
+  /// Where the pieces sent under this grant end. The result's tails follow them.
+  PerStream<std::uint64_t> sent;
+  SOUK_FIELDS(task, result, sent)
+};
+
+/// Numbered from 0, taken in order, and kept by the sender until it has a Receipt.
+struct Report {
+  std::uint64_t number = 0;
+  std::vector<OutputPiece> output;
+  std::vector<Outcome> outcomes;
+  /// What the agent still holds. Any other task without an outcome is handed back.
+  std::map<TaskIndex, WallTime> running;
+  RangeSet waiting;
+  /// It runs nothing and will start nothing more on this node.
+  bool parked = false;
+  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked)
+};
+
+struct Receipt {
+  std::uint64_t reports = 0;
+  SOUK_MESSAGE(Receipt, reports)
+};
+
+/// Answered by CheckpointData.
+struct FetchCheckpoint {
+  TaskIndex task = 0;
+  /// The part still missing.
+  CheckpointPlace place;
+  SOUK_MESSAGE(FetchCheckpoint, task, place)
+};
+
+struct CheckpointData {
+  TaskIndex task = 0;
+  CheckpointPlace place;
+  Bytes data;
+  SOUK_MESSAGE(CheckpointData, task, place, data)
+};
+
+}  // namespace souk

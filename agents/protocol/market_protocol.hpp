@@ -1,0 +1,78 @@
+// What buyers and resource agents tell each other.
+#pragma once
+
+#include "agents/job/needs.hpp"
+#include "market/rate.hpp"
+#include "platform/delivery/envelope.hpp"
+
+namespace souk {
+
+inline constexpr Duration query_interval = 2s;
+inline constexpr Duration query_lifetime = 7s;
+
+/// Asks a resource agent for an Offer now, and for another whenever it changes during `query_lifetime`.
+struct Query {
+  Address buyer;
+  std::uint64_t token = 0;
+  Needs needs;
+  std::optional<Rate> bid;
+  SOUK_MESSAGE(Query, buyer, token, needs, bid)
+};
+
+struct Offer {
+  std::uint64_t token = 0;
+  /// Why the node will not take such tasks; empty if it will.
+  std::string problem;
+  Capacity capacity;
+  /// The cores that jobs from other homes want. The buyer knows its own.
+  double wanted_by_others = 0;
+  /// The price once the buyer has joined in.
+  double price = 0;
+  Duration lease{};
+  SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease)
+};
+
+/// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.
+struct Claim {
+  NodeId home{};
+  std::optional<Rate> bid;
+  std::uint32_t cpus = 1;
+  std::uint64_t memory = 0;
+  /// Tasks that could start now.
+  std::uint64_t waiting = 0;
+  std::uint32_t running = 0;
+  std::uint32_t paused = 0;
+  /// Paused for want of a lease: they hold memory and want no cores.
+  std::uint32_t stranded = 0;
+  SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded)
+  bool operator==(const Claim&) const = default;
+};
+
+/// The task agent has left the node, or has ended.
+struct Release {
+  SOUK_MESSAGE(Release)
+};
+
+/// The agent resumes, starts or pauses tasks until this many run.
+struct Allotment {
+  std::uint32_t running = 0;
+  /// Others need the memory of one of its paused tasks.
+  bool evict_one = false;
+  SOUK_MESSAGE(Allotment, running, evict_one)
+};
+
+/// Tells a task agent to leave. Tasks that cannot checkpoint may finish first, unless `now`.
+struct Vacate {
+  bool now = false;
+  /// The node is about to stop, and cannot wait for a home that does not answer.
+  bool stopping = false;
+  SOUK_MESSAGE(Vacate, now, stopping)
+};
+
+/// Between resource agents: plant a marker in this directory. Answered by MarkerPlanted.
+struct AskForMarker {
+  PlantMarker request;
+  SOUK_MESSAGE(AskForMarker, request)
+};
+
+}  // namespace souk

@@ -1,0 +1,104 @@
+// Questions and orders about nodes.
+#pragma once
+
+#include "agents/job/needs.hpp"
+#include "platform/delivery/envelope.hpp"
+#include "platform/membership/roster.hpp"
+
+namespace souk {
+
+enum class NodeState : std::uint8_t { up, draining, drained, lost };
+constexpr NodeState last_of(NodeState /*any*/) { return NodeState::lost; }
+
+struct Trade {
+  double price = 0;
+  /// Cores in use.
+  double busy = 0;
+  std::uint32_t bidders = 0;
+  SOUK_FIELDS(price, busy, bidders)
+  bool operator==(const Trade&) const = default;
+};
+
+/// To a resource agent. Answered by NodeReport.
+struct Inquiry {
+  std::uint64_t token = 0;
+  std::optional<Needs> needs;
+  SOUK_MESSAGE(Inquiry, token, needs)
+};
+
+struct NodeReport {
+  std::uint64_t token = 0;
+  NodeState state = NodeState::lost;
+  Capacity capacity;
+  Labels labels;
+  Trade trade;
+  std::string version;
+  /// Why it would not take tasks with the needs that were asked about.
+  std::string problem;
+  /// The jobs whose home it still is, while it drains.
+  std::uint64_t homes = 0;
+  SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes)
+};
+
+/// To the census agent. Answered by Census.
+struct TakeCensus {
+  std::optional<Needs> needs;
+  /// An answer a few seconds old will do, if it found a node that fits.
+  bool may_be_stale = false;
+  SOUK_MESSAGE(TakeCensus, needs, may_be_stale)
+};
+
+struct Census {
+  struct Entry {
+    NodeId node{};
+    Member member;
+    NodeReport report;
+    SOUK_FIELDS(node, member, report)
+  };
+  /// In the order of joining.
+  std::vector<Entry> nodes;
+  SOUK_MESSAGE(Census, nodes)
+};
+
+/// To the census agent. Answered by Members, removed ones included.
+struct AskRoster {
+  SOUK_MESSAGE(AskRoster)
+};
+
+/// To a resource agent, which passes it on to its desk. Answered by Agreed. It holds across restarts.
+struct SetDrain {
+  bool draining = false;
+  /// Also stop the tasks that cannot checkpoint.
+  bool now = false;
+  SOUK_MESSAGE(SetDrain, draining, now)
+};
+
+/// From the desk of a draining node to its resource agent.
+struct HomesLeft {
+  std::uint64_t jobs = 0;
+  /// False once those that are left have nowhere to go.
+  bool moving = false;
+  SOUK_MESSAGE(HomesLeft, jobs, moving)
+};
+
+/// To a resource agent: the node is about to stop.
+struct ShutDown {
+  SOUK_MESSAGE(ShutDown)
+};
+
+inline constexpr Duration price_watch_interval = 1s;
+
+/// Asks a resource agent for a Quote whenever its trade changes, for a few intervals.
+struct WatchPrice {
+  /// And for one now.
+  bool wants_current = false;
+  SOUK_MESSAGE(WatchPrice, wants_current)
+};
+
+struct Quote {
+  std::uint32_t cpus = 0;
+  Trade trade;
+  SOUK_MESSAGE(Quote, cpus, trade)
+};
+
+}  // namespace souk

@@ -1,0 +1,163 @@
+#include "agents/request/request_agent.hpp"
+
+#include "agents/request/line_pages.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration room_check_interval = 500ms;
+
+}  // namespace
+
+void RequestAgent::start(Context& context) {
+  if (newborn_) {
+    begin(context, *newborn_);
+    newborn_.reset();
+  } else {
+    resume(context);
+  }
+  // After a restore from backup, agents may be about whose epochs this state has never heard of.
+  state_.next_epoch = std::max<Epoch>(state_.next_epoch, context.wall().time_since_epoch().count());
+  if (!state_.finished) enlist(context);
+}
+
+void RequestAgent::begin(Context& context, const Newborn& newborn) {
+  state_ = {.name = spec_.name,
+            .account = spec_.account,
+            .home = context.node(),
+            .submitted = context.wall(),
+            .total = spec_.numbers.size(),
+            .longest_line = store_lines(context, newborn.lines)};
+  context.put(job_tables::spec, {}, spec_);
+  context.save();
+  context.send(newborn.submitter, Submitted{context.self().agent});
+  lines_are_stored_ = !spec_.has_lines;
+  if (!lines_are_stored_) context.send(context.self(), Committed{});
+}
+
+void RequestAgent::resume(Context& context) {
+  std::optional<JobSpec> spec = context.records().get<JobSpec>(job_tables::spec, {});
+  if (!spec)
+    throw Error(Fault::operation, "the store is damaged: a job has lost its description; restore a backup");
+  spec_ = std::move(*spec);
+  if (state_.home != context.node()) {
+    context.send(address_at(std::exchange(state_.home, context.node()), kinds::broker), Withdraw{});
+    context.save();
+  }
+  if (state_.finished) return;
+  table_.load(context.records());
+  dispatcher_.load(context);
+}
+
+void RequestAgent::enlist(Context& context) {
+  context.notify(context.local(kinds::broker), Enlist{spec_.recipe.needs, spec_.bid});
+  dispatcher_.tell_broker_everything();
+}
+
+void RequestAgent::on(Context& context, const Address& from, const Struck& /*notice*/) {
+  if (from.node == context.node() && !state_.finished) enlist(context);
+}
+
+void RequestAgent::receive(Context& context, const Envelope& envelope) {
+  const bool handled = dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
+                       relocation_.receive(context, envelope, spec_, state_.finished.has_value());
+  if (!handled) {
+    dispatch<Committed, FilesExported, Struck, Cancel, Retry, Forget>(
+        envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
+  }
+  // A durable agent can be frozen for its move between any two handlers, with records and state as they
+  // stand.
+  if (context.effects().save) {
+    dispatcher_.write_postings(context);
+    enquiries_.note_write();
+  }
+}
+
+void RequestAgent::on(Context& context, const Address& from, const Committed& committed) {
+  if (from.node != context.node()) return;
+  lines_are_stored_ = true;
+  if (committed.departure) dispatcher_.on_departed(context, *committed.departure);
+  if (!committed.departure) enquiries_.on_committed(context);
+}
+
+void RequestAgent::on(Context& context, const Address& from, const FilesExported& answer) {
+  if (from.node != context.node()) return;
+  table_.on(context, answer);
+  context.save();
+}
+
+void RequestAgent::send_status(Context& context, const Address& to) const {
+  context.send(to, status_of(context.self().agent, state_, context.node(), context.wall()));
+}
+
+void RequestAgent::on(Context& context, const Address& from, const Cancel& /*order*/) {
+  if (!state_.finished && !state_.cancelled && state_.done + state_.failed < state_.total) {
+    state_.cancelled = true;
+    context.save();
+    dispatcher_.call_roll(context);
+  }
+  send_status(context, from);
+}
+
+void RequestAgent::on(Context& context, const Address& from, Retry order) {
+  std::string objection = objection_to(order.spec);
+  if (order.spec.numbers != spec_.numbers || order.spec.has_lines != spec_.has_lines) {
+    objection = "a retry cannot change which tasks there are; submit a new job";
+  }
+  if (!objection.empty()) return context.notify(from, Refusal{true, objection});
+  // The new round reads the last one's results, so they must be on disk.
+  if (!state_.finished || !enquiries_.committed_state(context).finished) {
+    return context.notify(from,
+                          Refusal{false, "the job has not ended; `souk wait` for it or cancel it first"});
+  }
+  if (context.disk_is_full())
+    return context.notify(from, Refusal{false, "the disk at the job's home is full; make room"});
+  if (state_.done < state_.total) {
+    spec_ = std::move(order.spec);
+    state_.name = spec_.name;
+    context.put(job_tables::spec, {}, spec_);
+    table_.load(context.records());
+    table_.begin_new_round(context);
+    context.save();
+    enlist(context);
+  }
+  send_status(context, from);
+}
+
+void RequestAgent::on(Context& context, const Address& from, const Forget& /*order*/) {
+  if (!state_.finished && !state_.cancelled) {
+    return context.notify(from,
+                          Refusal{false, "the job has not ended; `souk wait` for it or cancel it first"});
+  }
+  dispatcher_.dismiss_all(context);
+  context.notify(context.local(kinds::broker), Withdraw{});
+  context.send(from, Agreed{});
+  context.retire();
+}
+
+void RequestAgent::work(Context& context) {
+  dispatcher_.inspect(context);
+  table_.settle(context);
+  const bool has_ended = state_.done + state_.failed == state_.total ||
+                         (state_.cancelled && state_.exporting.empty() && !dispatcher_.holds_tasks());
+  if (has_ended) dispatcher_.dismiss_all(context);
+  dispatcher_.write_postings(context);
+  const Address broker = context.local(kinds::broker);
+  if (const auto demand = dispatcher_.take_demand(lines_are_stored_ && !context.disk_is_full())) {
+    context.notify(broker, *demand);
+  }
+  if (context.disk_is_full()) context.wake_at(context.now() + room_check_interval);
+  if (!has_ended) return;
+  state_.finished = context.wall();
+  context.save();
+  context.notify(broker, Withdraw{});
+}
+
+void RequestAgent::settle(Context& context) {
+  if (!state_.finished) work(context);
+  if (context.effects().save) enquiries_.note_write();
+  enquiries_.settle(context);
+  relocation_.settle(context, spec_);
+}
+
+}  // namespace souk

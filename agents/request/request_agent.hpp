@@ -1,0 +1,58 @@
+// The agent that owns one job. It lives at the job's home, and moves with its records when that node drains.
+#pragma once
+
+#include "agents/request/dispatcher.hpp"
+#include "agents/request/enquiries.hpp"
+#include "agents/request/relocation.hpp"
+#include "platform/container/agent.hpp"
+
+namespace souk {
+
+class RequestAgent final : public Agent {
+ public:
+  /// A job from disk, or from another node.
+  explicit RequestAgent(JobState state) : state_(std::move(state)) {}
+  /// A new job. `submitter` is told once it is on disk.
+  RequestAgent(Submit submission, const Address& submitter)
+      : spec_(std::move(submission.spec)), newborn_(Newborn{std::move(submission.lines), submitter}) {}
+
+  void start(Context& context) override;
+  void receive(Context& context, const Envelope& envelope) override;
+  void settle(Context& context) override;
+  void on_restart_of(Context& context, NodeId node) override { dispatcher_.on_restart_of(context, node); }
+  Archive state() const override { return archive(state_); }
+  bool is_dormant() const override {
+    return state_.finished && enquiries_.is_idle() && relocation_.is_idle();
+  }
+  std::string remark() const override { return state_.name; }
+
+ private:
+  struct Newborn {
+    Bytes lines;
+    Address submitter;
+  };
+
+  void begin(Context& context, const Newborn& newborn);
+  void resume(Context& context);
+  void enlist(Context& context);
+  void on(Context& context, const Address& from, const Struck& notice);
+  void on(Context& context, const Address& from, const Committed& committed);
+  void on(Context& context, const Address& from, const FilesExported& answer);
+  void on(Context& context, const Address& from, const Cancel& order);
+  void on(Context& context, const Address& from, Retry order);
+  void on(Context& context, const Address& from, const Forget& order);
+  void send_status(Context& context, const Address& to) const;
+  void work(Context& context);
+
+  JobState state_;
+  JobSpec spec_;
+  TaskTable table_{state_, spec_};
+  Dispatcher dispatcher_{state_, spec_, table_};
+  Enquiries enquiries_{state_, spec_};
+  Relocation relocation_;
+  std::optional<Newborn> newborn_;
+  /// Grants read the lines from the store.
+  bool lines_are_stored_ = true;
+};
+
+}  // namespace souk

@@ -1,0 +1,89 @@
+#include "agents/resource/advertiser.hpp"
+
+#include <cmath>
+
+namespace souk {
+namespace {
+
+/// However fast tasks come and go, news of it goes out no more often than this.
+constexpr Duration news_interval = 50ms;
+constexpr std::size_t max_buyers = 16'384;
+
+bool differs_much(const Offer& left, const Offer& right) {
+  return left.problem != right.problem || std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
+         std::abs(left.price - right.price) > 0.1 * std::max(left.price, right.price);
+}
+
+}  // namespace
+
+bool Advertiser::receive(Context& context, const Envelope& envelope) {
+  if (paths_.receive(context, envelope)) return fit_changed_ = true;
+  const auto on_query = [&](Query query) {
+    const std::pair key(query.buyer, query.token);
+    if (buyers_.size() >= max_buyers && !buyers_.contains(key)) return;
+    tell_buyer(context, buyers_[key] = {std::move(query), context.now() + query_lifetime});
+  };
+  const auto on_watch = [&](const WatchPrice& watch) {
+    Watcher& watcher = watchers_[envelope.from];
+    watcher.expires = context.now() + 4 * price_watch_interval;
+    if (watch.wants_current) watcher.told.reset();
+    tell_watcher(context, envelope.from, watcher);
+  };
+  return dispatch<Query>(envelope, on_query) || dispatch<WatchPrice>(envelope, on_watch);
+}
+
+void Advertiser::set_closure(std::string reason) {
+  fit_changed_ |= reason != closure_;
+  closure_ = std::move(reason);
+}
+
+std::optional<std::string> Advertiser::problem(Context& context, const Needs& needs, NodeId witness) {
+  Labels labels = profile_.labels;
+  labels[name_label] = context.roster().own().name;
+  if (std::string reason = misfit(needs.requirements, profile_.capacity, labels); !reason.empty())
+    return reason;
+  if (!closure_.empty()) return closure_;
+  return paths_.problem(context, needs, witness);
+}
+
+void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
+  const Query& query = buyer.query;
+  std::optional<std::string> reason = problem(context, query.needs, query.buyer.node);
+  if (!reason) return;
+  Offer offer{.token = query.token,
+              .problem = std::move(*reason),
+              .capacity = profile_.capacity,
+              .lease = profile_.lease};
+  if (offer.problem.empty()) {
+    const Requirements& task = query.needs.requirements;
+    offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);
+    offer.price = enforcer_.price_with(query.bid, profile_.capacity.weight_of(task.cpus, task.memory));
+  }
+  if (buyer.told && !differs_much(*buyer.told, offer)) return;
+  context.notify(query.buyer, offer);
+  buyer.told = std::move(offer);
+}
+
+void Advertiser::tell_watcher(Context& context, const Address& address, Watcher& watcher) {
+  const Trade trade = enforcer_.trade();
+  if (std::exchange(watcher.told, trade) != trade)
+    context.notify(address, Quote{profile_.capacity.cpus, trade});
+}
+
+void Advertiser::settle(Context& context) {
+  const Instant now = context.now();
+  if (context.every(query_interval, expire_at_)) {
+    const auto has_expired = [&](const auto& entry) { return entry.second.expires < now; };
+    std::erase_if(buyers_, has_expired);
+    std::erase_if(watchers_, has_expired);
+    paths_.expire(now);
+  }
+  if (!fit_changed_ && !trade_changed_) return;
+  if (!fit_changed_ && now < quiet_until_) return context.wake_at(quiet_until_);
+  fit_changed_ = trade_changed_ = false;
+  quiet_until_ = now + news_interval;
+  for (auto& [key, buyer] : buyers_) tell_buyer(context, buyer);
+  for (auto& [address, watcher] : watchers_) tell_watcher(context, address, watcher);
+}
+
+}  // namespace souk

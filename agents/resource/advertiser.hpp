@@ -1,0 +1,51 @@
+// Keeps buyers told of a node's offer, and price watchers of its trade.
+#pragma once
+
+#include <map>
+
+#include "agents/resource/enforcer.hpp"
+#include "agents/resource/path_checks.hpp"
+
+namespace souk {
+
+class Advertiser {
+ public:
+  Advertiser(const NodeProfile& profile, const Enforcer& enforcer) : profile_(profile), enforcer_(enforcer) {}
+
+  /// Returns true if the message was one of this class's.
+  bool receive(Context& context, const Envelope& envelope);
+  void settle(Context& context);
+  /// Why no task is taken at all; empty while the node is on sale.
+  void set_closure(std::string reason);
+  void note_trade() { trade_changed_ = true; }
+  /// Why tasks with these needs would not be taken, or an empty string; nothing while that is being found
+  /// out.
+  std::optional<std::string> problem(Context& context, const Needs& needs, NodeId witness);
+
+ private:
+  struct Buyer {
+    Query query;
+    Instant expires;
+    std::optional<Offer> told;
+  };
+  struct Watcher {
+    Instant expires;
+    std::optional<Trade> told;
+  };
+
+  void tell_buyer(Context& context, Buyer& buyer);
+  void tell_watcher(Context& context, const Address& address, Watcher& watcher);
+
+  const NodeProfile& profile_;
+  const Enforcer& enforcer_;
+  PathChecks paths_;
+  std::string closure_;
+  std::map<std::pair<Address, std::uint64_t>, Buyer> buyers_;
+  std::map<Address, Watcher> watchers_;
+  bool trade_changed_ = false;
+  bool fit_changed_ = false;
+  Instant quiet_until_;
+  Instant expire_at_;
+};
+
+}  // namespace souk

@@ -1,0 +1,250 @@
+#include "agents/resource/enforcer.hpp"
+
+#include <algorithm>
+
+namespace souk {
+namespace {
+
+constexpr Duration review_interval = 100ms;
+/// A plan is judged by the lags that it would leave after this many seconds.
+constexpr double horizon = 0.2;
+/// In core-seconds. Below this, waiting for a task to end is better than pausing one.
+constexpr double lag_worth_a_pause = 0.05;
+constexpr double most_seconds_owed = 30;
+/// A debt is remembered this long, so that leaving for a moment does not cancel it.
+constexpr Duration debt_memory = 5s;
+/// Paused tasks that stated no memory need still use some.
+constexpr std::uint64_t live_tasks_a_core = 16;
+
+}  // namespace
+
+struct Enforcer::Plan {
+  bool from_scratch = false;
+  double free_cores = 0;
+  std::uint64_t memory = 0;
+  std::uint64_t live_tasks = 0;
+  /// The bidder furthest behind waits for memory, so no one else may start anything new.
+  bool gathering_memory = false;
+};
+
+bool Enforcer::claim(const AgentId& agent, const Claim& claim, Instant now) {
+  // An agent learns its bid with its first lease.
+  const JobId name = claim.bid ? job_of(agent) : ordinary;
+  const auto known = bidder_of_.find(agent);
+  const bool is_new = known == bidder_of_.end();
+  if (!is_new && known->second != name) release(agent, now);
+  accrue(now);
+  bidder_of_[agent] = name;
+  turns_.try_emplace(job_of(agent), ++last_turn_);
+  Bidder& bidder = bidders_[name];
+  bidder.bid = claim.bid;
+  bidder.absent_since = never;
+  Seat& seat = bidder.seats[agent];
+  seat.claim = claim;
+  seat.weight = capacity_.weight_of(claim.cpus, claim.memory);
+  seat.paused_since = claim.paused + claim.stranded > 0 ? std::min(seat.paused_since, now) : never;
+  changed_ = true;
+  return is_new;
+}
+
+void Enforcer::release(const AgentId& agent, Instant now) {
+  const auto entry = bidder_of_.extract(agent);
+  if (!entry) return;
+  accrue(now);
+  Bidder& bidder = bidders_.at(entry.mapped());
+  bidder.seats.erase(agent);
+  if (bidder.seats.empty()) bidder.absent_since = now;
+  const auto sibling = bidder_of_.lower_bound(task_agent_id(job_of(agent), 0));
+  if (sibling == bidder_of_.end() || job_of(sibling->first) != job_of(agent)) turns_.erase(job_of(agent));
+  changed_ = true;
+}
+
+/// Cores that stand idle while one bidder gathers them are nobody's gain, so only those in use are divided.
+void Enforcer::accrue(Instant now) {
+  const double seconds = in_seconds(now - std::exchange(accrued_at_, now));
+  if (seconds <= 0) return;
+  std::erase_if(bidders_, [&](const auto& entry) { return entry.second.absent_since <= now - debt_memory; });
+  double entitled = 0;
+  for (const auto& [name, bidder] : bidders_) entitled += bidder.entitlement;
+  const double in_use = entitled > 0 ? trade().busy / entitled : 0;
+  const double most = bidders_.size() > 1 ? most_seconds_owed * capacity_.cpus : 0;
+  for (auto& [name, bidder] : bidders_) {
+    double gain = bidder.entitlement * in_use;
+    for (const auto& [agent, seat] : bidder.seats) gain -= seat.claim.running * seat.weight;
+    // Absence earns nothing.
+    bidder.lag = std::clamp(bidder.lag + gain * seconds, -most, bidder.entitlement > 0 ? most : 0);
+  }
+}
+
+std::vector<Bid> Enforcer::bids() const {
+  std::vector<Bid> all;
+  for (const auto& [name, bidder] : bidders_) {
+    double demand = 0;
+    for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
+    all.push_back(
+        {bidder.bid.value_or(default_bid(capacity_.cpus)), std::min<double>(demand, capacity_.cpus)});
+  }
+  return all;
+}
+
+void Enforcer::clear() {
+  const Clearing clearing = clear_auction(capacity_.cpus, bids());
+  price_ = clearing.price;
+  auto cores = clearing.cores.begin();
+  for (auto& [name, bidder] : bidders_) bidder.entitlement = *cores++;
+}
+
+double Enforcer::price_with(const std::optional<Rate>& bid, double weight) const {
+  std::vector<Bid> all = bids();
+  if (!bid && bidders_.contains(ordinary)) {
+    all.front().demand += weight;
+  } else {
+    all.push_back({bid.value_or(default_bid(capacity_.cpus)), weight});
+  }
+  return clear_auction(capacity_.cpus, all).price;
+}
+
+bool Enforcer::is_owed_a_turn() const {
+  const auto wants_more = [](const auto& entry) {
+    return entry.second.claim.waiting + entry.second.claim.paused > 0;
+  };
+  return std::ranges::any_of(bidders_, [&](const auto& entry) {
+    return entry.second.lag > lag_worth_a_pause && std::ranges::any_of(entry.second.seats, wants_more);
+  });
+}
+
+Enforcer::Allotments Enforcer::allot(Instant now) {
+  const bool reviewing = now >= review_at_;
+  if (!std::exchange(changed_, false) && !reviewing) return {};
+  accrue(now);
+  clear();
+  Plan plan{.from_scratch = reviewing && is_owed_a_turn(), .free_cores = static_cast<double>(capacity_.cpus)};
+  for (auto& [name, bidder] : bidders_) {
+    for (auto& [agent, seat] : bidder.seats) {
+      seat.planned = plan.from_scratch ? 0 : seat.claim.running;
+      plan.free_cores -= seat.planned * seat.weight;
+      plan.live_tasks += seat.live() + seat.claim.stranded;
+      plan.memory += (seat.live() + seat.claim.stranded) * seat.claim.memory;
+    }
+  }
+  fill(plan);
+  Allotments allotments = apply_plan(now);
+  if (reviewing && plan.gathering_memory) evict_for_memory(allotments, now);
+  if (trade().bidders < 2 && !plan.gathering_memory) {
+    review_at_ = never;
+  } else if (reviewing || review_at_ == never) {
+    review_at_ = now + review_interval;
+  }
+  return allotments;
+}
+
+/// Running tasks come before paused ones and those before new ones, so a bidder's jobs never pause each
+/// other.
+std::pair<const AgentId, Enforcer::Seat>* Enforcer::next_seat(Bidder& bidder) {
+  std::pair<const AgentId, Seat>* best = nullptr;
+  std::pair<int, std::uint64_t> best_rank;
+  for (auto& entry : bidder.seats) {
+    const Seat& seat = entry.second;
+    if (seat.planned >= seat.live() + seat.claim.waiting) continue;
+    const int stage = seat.planned < seat.claim.running ? 0 : seat.planned < seat.live() ? 1 : 2;
+    const std::pair rank(stage, turns_.at(job_of(entry.first)));
+    if (best != nullptr && rank >= best_rank) continue;
+    best = &entry;
+    best_rank = rank;
+  }
+  return best;
+}
+
+void Enforcer::fill(Plan& plan) {
+  std::vector<std::pair<double, Bidder*>> line;
+  for (auto& [name, bidder] : bidders_) {
+    double planned = 0;
+    for (const auto& [agent, seat] : bidder.seats) planned += seat.planned * seat.weight;
+    line.emplace_back(bidder.lag + horizon * (bidder.entitlement - planned), &bidder);
+  }
+  while (!line.empty() && plan.free_cores + weight_rounding >= 1) {
+    const auto first = std::ranges::max_element(line, {}, [](const auto& entry) { return entry.first; });
+    auto* const entry = next_seat(*first->second);
+    if (entry == nullptr) {
+      line.erase(first);
+      continue;
+    }
+    Seat& seat = entry->second;
+    const bool starts = seat.planned >= seat.live();
+    plan.gathering_memory |= starts && (plan.memory + seat.claim.memory > capacity_.memory ||
+                                        plan.live_tasks >= live_tasks_a_core * capacity_.cpus);
+    const bool lacks_memory = starts && plan.gathering_memory;
+    if (lacks_memory || seat.weight > plan.free_cores + weight_rounding) {
+      // In a plan from scratch it need not gather cores: once it is furthest behind, it has them all.
+      if (!lacks_memory && !plan.from_scratch) return;
+      line.erase(first);
+      continue;
+    }
+    ++seat.planned;
+    plan.free_cores -= seat.weight;
+    first->first -= horizon * seat.weight;
+    if (!starts) continue;
+    ++plan.live_tasks;
+    plan.memory += seat.claim.memory;
+    turns_[job_of(entry->first)] = ++last_turn_;
+  }
+}
+
+Enforcer::Allotments Enforcer::apply_plan(Instant now) {
+  Allotments allotments;
+  for (auto& [name, bidder] : bidders_) {
+    for (auto& [agent, seat] : bidder.seats) {
+      Claim& claim = seat.claim;
+      if (seat.planned == claim.running) continue;
+      allotments.emplace_back(agent, Allotment{seat.planned});
+      if (seat.planned > claim.running && claim.paused > 0) seat.paused_since = now;
+      const std::uint32_t live = std::max(seat.live(), seat.planned);
+      claim.waiting -= live - seat.live();
+      claim.running = seat.planned;
+      claim.paused = live - seat.planned;
+    }
+  }
+  return allotments;
+}
+
+void Enforcer::evict_for_memory(Allotments& allotments, Instant now) {
+  for (auto& [name, bidder] : bidders_) {
+    for (auto& [agent, seat] : bidder.seats) {
+      if (seat.paused_since > now - eviction_delay) continue;
+      seat.paused_since = now;
+      allotments.emplace_back(agent, Allotment{seat.claim.running, true});
+      return;
+    }
+  }
+}
+
+Trade Enforcer::trade() const {
+  Trade trade{.price = price_};
+  for (const auto& [name, bidder] : bidders_) {
+    bool bids = false;
+    for (const auto& [agent, seat] : bidder.seats) {
+      trade.busy += seat.claim.running * seat.weight;
+      bids |= seat.wanted() > 0;
+    }
+    trade.bidders += bids ? 1 : 0;
+  }
+  return trade;
+}
+
+std::vector<AgentId> Enforcer::agents() const {
+  std::vector<AgentId> all;
+  for (const auto& [agent, bidder] : bidder_of_) all.push_back(agent);
+  return all;
+}
+
+double Enforcer::cores_wanted(std::optional<NodeId> except_from) const {
+  double cores = 0;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) {
+      if (seat.claim.home != except_from) cores += std::min(seat.wanted(), 2.0 * capacity_.cpus);
+    }
+  }
+  return cores;
+}
+
+}  // namespace souk

@@ -1,0 +1,130 @@
+#include "agents/resource/resource_agent.hpp"
+
+#include "platform/core/version.hpp"
+#include "routing/cluster_path.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Table drain_table{first_agent_table};
+constexpr Duration inquiry_patience = 1s;
+
+}  // namespace
+
+void ResourceAgent::start(Context& context) {
+  registrar_.emplace(depth_of(context.roster().own().group));
+  drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
+  apply_drain(context);
+}
+
+void ResourceAgent::receive(Context& context, const Envelope& envelope) {
+  const bool handled = dispatch<Claim, Release, Seek, Registered, Inquiry, SetDrain, HomesLeft, ShutDown>(
+      envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
+  if (!handled) advertiser_.receive(context, envelope);
+}
+
+void ResourceAgent::on(Context& context, const Address& from, const Claim& claim) {
+  const bool fits = misfit({claim.cpus, claim.memory}, profile_.capacity, {}).empty();
+  const bool welcome = fits && is_on_sale();
+  Claim honoured = claim;
+  if (!welcome) honoured.waiting = 0;
+  if (enforcer_.claim(from.agent, honoured, context.now()) && !welcome)
+    context.notify(from, Vacate{true, shutting_down_});
+  advertiser_.note_trade();
+}
+
+void ResourceAgent::on(Context& context, const Address& from, const Release& /*release*/) {
+  enforcer_.release(from.agent, context.now());
+  advertiser_.note_trade();
+}
+
+void ResourceAgent::on(Context& context, const Address& /*from*/, const Seek& seek) {
+  if (registrar_) registrar_->pass_up(context, seek);
+}
+
+void ResourceAgent::on(Context& /*context*/, const Address& from, const Registered& /*answer*/) {
+  if (registrar_) registrar_->on_registered(from);
+}
+
+void ResourceAgent::on(Context& context, const Address& from, Inquiry inquiry) {
+  inquiries_.push_back({from, std::move(inquiry), context.now()});
+}
+
+void ResourceAgent::on(Context& context, const Address& from, const SetDrain& order) {
+  drain_ = order;
+  context.put(drain_table, {}, drain_);
+  context.send(from, Agreed{});
+  apply_drain(context);
+}
+
+void ResourceAgent::on(Context& /*context*/, const Address& /*from*/, const HomesLeft& homes) {
+  homes_ = homes;
+}
+
+void ResourceAgent::on(Context& context, const Address& from, const ShutDown& /*order*/) {
+  shutting_down_ = true;
+  if (from.agent.kind == kinds::client) context.notify(from, Agreed{});
+  apply_drain(context);
+}
+
+void ResourceAgent::apply_drain(Context& context) {
+  advertiser_.set_closure(shutting_down_ ? "is stopping" : drain_.draining ? "is drained" : "");
+  if (registrar_) registrar_->note_change();
+  homes_ = {.moving = drain_.draining};
+  context.notify(context.local(kinds::desk), drain_);
+  if (is_on_sale()) return;
+  for (const AgentId& agent : enforcer_.agents()) {
+    context.notify({context.node(), agent}, Vacate{drain_.now || shutting_down_, shutting_down_});
+  }
+}
+
+bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
+  std::optional<std::string> problem = "";
+  if (open.inquiry.needs) problem = advertiser_.problem(context, *open.inquiry.needs, open.from.node);
+  if (!problem && context.now() < open.since + inquiry_patience) {
+    context.wake_at(open.since + inquiry_patience);
+    return false;
+  }
+  const NodeState when_draining = is_vacant() && !homes_.moving ? NodeState::drained : NodeState::draining;
+  context.notify(open.from,
+                 NodeReport{.token = open.inquiry.token,
+                            .state = drain_.draining ? when_draining : NodeState::up,
+                            .capacity = profile_.capacity,
+                            .labels = profile_.labels,
+                            .trade = enforcer_.trade(),
+                            .version = release_version,
+                            .problem = problem.value_or("is still looking for the job's directory"),
+                            .homes = homes_.jobs});
+  return true;
+}
+
+void ResourceAgent::keep_registered(Context& context) {
+  if (!registrar_) return;
+  const Capacity& capacity = profile_.capacity;
+  const auto free_cores = static_cast<std::uint32_t>(std::max(0.0, capacity.cpus - enforcer_.cores_wanted()));
+  if (registered_as_full_ != (free_cores == 0)) registrar_->note_change();
+  if (!registrar_->is_due(context)) return;
+  registered_as_full_ = free_cores == 0;
+  Register registration;
+  if (is_on_sale() && capacity.cpus > 0) {
+    registration.summary = {1,
+                            free_cores,
+                            capacity.cpus,
+                            capacity.memory,
+                            enforcer_.trade().price,
+                            {profile_.labels.begin(), profile_.labels.end()}};
+  }
+  registrar_->renew(context, registration);
+}
+
+void ResourceAgent::settle(Context& context) {
+  for (const auto& [agent, allotment] : enforcer_.allot(context.now())) {
+    context.notify({context.node(), agent}, allotment);
+  }
+  context.wake_at(enforcer_.deadline());
+  std::erase_if(inquiries_, [&](const OpenInquiry& open) { return try_to_answer(context, open); });
+  advertiser_.settle(context);
+  keep_registered(context);
+}
+
+}  // namespace souk

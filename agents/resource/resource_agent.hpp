@@ -1,0 +1,55 @@
+// The agent that sells one node: it registers with the routers, makes offers and runs the auction.
+#pragma once
+
+#include <optional>
+
+#include "agents/resource/advertiser.hpp"
+#include "agents/router/registrar.hpp"
+#include "platform/container/agent.hpp"
+
+namespace souk {
+
+class ResourceAgent final : public Agent {
+ public:
+  explicit ResourceAgent(NodeProfile profile)
+      : profile_(std::move(profile)), enforcer_(profile_.capacity), advertiser_(profile_, enforcer_) {}
+
+  void start(Context& context) override;
+  void receive(Context& context, const Envelope& envelope) override;
+  void settle(Context& context) override;
+
+  /// True when no task agent is on the node.
+  bool is_vacant() const { return enforcer_.is_vacant(); }
+
+ private:
+  struct OpenInquiry {
+    Address from;
+    Inquiry inquiry;
+    Instant since;
+  };
+
+  void on(Context& context, const Address& from, const Claim& claim);
+  void on(Context& context, const Address& from, const Release& release);
+  void on(Context& context, const Address& from, const Seek& seek);
+  void on(Context& context, const Address& from, const Registered& answer);
+  void on(Context& context, const Address& from, Inquiry inquiry);
+  void on(Context& context, const Address& from, const SetDrain& order);
+  void on(Context& context, const Address& from, const HomesLeft& homes);
+  void on(Context& context, const Address& from, const ShutDown& order);
+  bool is_on_sale() const { return !drain_.draining && !shutting_down_; }
+  void apply_drain(Context& context);
+  bool try_to_answer(Context& context, const OpenInquiry& open);
+  void keep_registered(Context& context);
+
+  NodeProfile profile_;
+  Enforcer enforcer_;
+  Advertiser advertiser_;
+  std::optional<Registrar> registrar_;
+  std::vector<OpenInquiry> inquiries_;
+  SetDrain drain_;
+  HomesLeft homes_;
+  bool shutting_down_ = false;
+  bool registered_as_full_ = false;
+};
+
+}  // namespace souk

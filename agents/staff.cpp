@@ -1,0 +1,35 @@
+#include "agents/staff.hpp"
+
+#include "agents/census/census_agent.hpp"
+#include "agents/census/ticker_agent.hpp"
+#include "agents/desk/desk_agent.hpp"
+#include "agents/planning/broker_agent.hpp"
+#include "agents/request/request_agent.hpp"
+#include "agents/resource/resource_agent.hpp"
+#include "agents/router/router_agent.hpp"
+#include "agents/task/task_agent.hpp"
+#include "platform/membership/membership_agent.hpp"
+
+namespace souk {
+
+std::function<bool()> staff_node(Container& container, Roster& roster, const NodeProfile& profile) {
+  container.define(kinds::task, {Persistence::none, [](const Archive& state) {
+                                   return std::make_shared<TaskAgent>(unarchive<Grant>(state));
+                                 }});
+  container.define(kinds::request, {Persistence::durable, [](const Archive& state) {
+                                      return std::make_shared<RequestAgent>(unarchive<JobState>(state));
+                                    }});
+  container.define(kinds::router, {Persistence::summoned,
+                                   [](const Archive& /*none*/) { return std::make_shared<RouterAgent>(); }});
+  auto resource = std::make_shared<ResourceAgent>(profile);
+  container.station(kinds::membership, std::make_shared<MembershipAgent>(roster));
+  container.station(kinds::resource, resource);
+  container.station(kinds::broker, std::make_shared<BrokerAgent>(profile.lease));
+  container.station(kinds::desk, std::make_shared<DeskAgent>());
+  container.station(kinds::census, std::make_shared<CensusAgent>());
+  container.station(kinds::ticker, std::make_shared<TickerAgent>());
+  container.restore();
+  return [resource] { return resource->is_vacant(); };
+}
+
+}  // namespace souk

@@ -1,0 +1,203 @@
+#include "agents/task/runs.hpp"
+
+#include <algorithm>
+
+namespace souk {
+
+TaskPast Runs::past_of(TaskIndex task) const {
+  const auto found = grant_.pasts.find(task);
+  return found == grant_.pasts.end() ? TaskPast{} : found->second;
+}
+
+StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskPast& past) const {
+  const Recipe& recipe = grant_.recipe;
+  const std::uint64_t number = grant_.numbers.number_of(task);
+  const auto line = grant_.lines.find(task);
+  const bool has_line = line != grant_.lines.end();
+  const std::string cpus = std::to_string(recipe.needs.requirements.cpus);
+  StartProcess order{.run = last_run_,
+                     .environment = recipe.environment,
+                     .directory = recipe.needs.directory ? recipe.needs.directory->path : "",
+                     .umask = recipe.umask,
+                     .limits = recipe.limits,
+                     .discard = recipe.discard,
+                     .lease_end = lease_end_,
+                     .checkpoint_size = past.checkpoint.size()};
+  for (const Bytes& argument : recipe.command) {
+    order.arguments.push_back(fill_in(argument, number, has_line ? std::string_view(line->second) : ""));
+  }
+  if (order.limits.time > 0s) order.limits.time = std::max(order.limits.time - past.run_time, Duration(1));
+  std::vector<Bytes>& environment = order.environment;
+  if (std::ranges::none_of(environment,
+                           [](const Bytes& entry) { return entry.starts_with("OMP_NUM_THREADS="); })) {
+    environment.push_back("OMP_NUM_THREADS=" + cpus);
+  }
+  environment.push_back("SOUK_JOB=" + std::to_string(context.self().agent.serial));
+  environment.push_back("SOUK_TASK=" + std::to_string(number));
+  environment.push_back("SOUK_NODE=" + context.roster().own().name);
+  environment.push_back("SOUK_ATTEMPT=" + std::to_string(past.attempts + 1));
+  environment.push_back("SOUK_CPUS=" + cpus);
+  if (has_line) environment.push_back("SOUK_LINE=" + line->second);
+  return order;
+}
+
+void Runs::start(Context& context, TaskIndex task) {
+  const TaskPast past = past_of(task);
+  const Run& run = runs_[++last_run_] = {.task = task, .started = context.wall(), .missing = past.checkpoint};
+  context.notify(context.local(kinds::processes), order_for(context, task, past));
+  fetch(context, run);
+}
+
+void Runs::fetch(Context& context, const Run& run) const {
+  if (run.missing.size() == 0 || run.result) return;
+  context.notify({grant_.home, job_of(context.self().agent)}, FetchCheckpoint{run.task, run.missing});
+}
+
+void Runs::fetch_checkpoints(Context& context, bool only_if_stalled) {
+  for (auto& [number, run] : runs_) {
+    if (!std::exchange(run.fetch_progressed, false) || !only_if_stalled) fetch(context, run);
+  }
+}
+
+void Runs::on(Context& context, CheckpointData piece) {
+  for (auto& [number, run] : runs_) {
+    if (run.task != piece.task || run.missing.bytes != piece.place.bytes || piece.data.empty()) continue;
+    run.missing.bytes.begin += std::min<std::uint64_t>(piece.data.size(), run.missing.size());
+    run.fetch_progressed = true;
+    context.notify(context.local(kinds::processes), CheckpointPiece{number, std::move(piece.data)});
+    return fetch(context, run);
+  }
+}
+
+void Runs::set_pace(Context& context, std::uint64_t number, Run& run, Pace pace) const {
+  run.pace = pace;
+  context.notify(context.local(kinds::processes), SteerProcess{number, pace != Pace::running, lease_end_});
+}
+
+std::uint32_t Runs::run_at_most(Context& context, std::uint32_t wanted) {
+  // The oldest keep running, since they are nearest their end.
+  for (const Pace pace : {Pace::running, Pace::paused}) {
+    for (auto& [number, run] : runs_) {
+      if (run.pace != pace || run.result) continue;
+      const Pace next = wanted > 0 ? Pace::running : Pace::paused;
+      wanted -= wanted > 0 ? 1 : 0;
+      if (next != pace) set_pace(context, number, run, next);
+    }
+  }
+  return wanted;
+}
+
+void Runs::extend_lease(Context& context, Instant lease_end) {
+  if (lease_end <= lease_end_) return;
+  lease_end_ = lease_end;
+  for (auto& [number, run] : runs_) {
+    if (run.result || run.abandoned) continue;
+    if (run.pace == Pace::stranded) context.tally("paused task kept after a lapse");
+    set_pace(context, number, run, run.pace == Pace::stranded ? Pace::paused : run.pace);
+  }
+}
+
+void Runs::strand_all(Context& context) {
+  for (auto& [number, run] : runs_) {
+    if (run.result || run.pace == Pace::stranded) continue;
+    context.tally("task paused without a lease");
+    set_pace(context, number, run, Pace::stranded);
+  }
+}
+
+void Runs::stop(Context& context, std::uint64_t number, Run& run) {
+  if (!std::exchange(run.stopping, true) && !run.result) {
+    context.notify(context.local(kinds::processes), StopProcess{number});
+  }
+}
+
+void Runs::stop_all(Context& context) {
+  for (auto& [number, run] : runs_) stop(context, number, run);
+}
+
+void Runs::stop_one_paused(Context& context) {
+  for (auto entry = runs_.rbegin(); entry != runs_.rend(); ++entry) {
+    Run& run = entry->second;
+    if (run.pace == Pace::running || run.stopping || run.result) continue;
+    context.tally("paused task evicted");
+    return stop(context, entry->first, run);
+  }
+}
+
+void Runs::abandon_if(Context& context, const std::function<bool(TaskIndex)>& unwanted) {
+  for (auto& [number, run] : runs_) {
+    if (run.abandoned || !unwanted(run.task)) continue;
+    context.tally("superseded attempt killed");
+    run.abandoned = run.stopping = true;
+    context.notify(context.local(kinds::processes), StopProcess{number, true});
+  }
+}
+
+void Runs::add_piece(Run& run, Stream stream, Bytes data, std::optional<std::uint64_t> number) {
+  const std::uint64_t offset = past_of(run.task).sent[stream] + run.received[stream];
+  run.received[stream] += data.size();
+  if (!run.abandoned && !data.empty()) outbox_.add({run.task, stream, offset, std::move(data)}, number);
+}
+
+void Runs::on(Context& context, ProcessOutput output) {
+  const auto entry = runs_.find(output.run);
+  if (entry == runs_.end()) return;
+  add_piece(entry->second, output.stream, std::move(output.data), output.run);
+  outbox_.schedule(context.now());
+  finish_if_whole(context, entry);
+}
+
+void Runs::on(Context& context, ProcessEnded ended) {
+  const auto entry = runs_.find(ended.run);
+  if (entry == runs_.end()) return;
+  entry->second.result = std::move(ended.result);
+  finish_if_whole(context, entry);
+}
+
+void Runs::finish_if_whole(Context& context, Entry entry) {
+  Run& run = entry->second;
+  if (!run.result) return;
+  ProcessResult& result = *run.result;
+  for (const Stream stream : all_streams) {
+    if (run.received[stream] + result.tails[stream].size() < result.sizes[stream]) return;
+  }
+  const bool goes_on = result.ending == Ending::checkpointed && !run.abandoned;
+  TaskPast past = past_of(run.task);
+  for (const Stream stream : all_streams) {
+    // More output will follow a checkpoint, so this is not the tail.
+    if (goes_on) add_piece(run, stream, std::exchange(result.tails[stream], {}), std::nullopt);
+    past.sent[stream] += run.received[stream];
+  }
+  if (goes_on) {
+    past.checkpoint = {context.self().agent.child,
+                       {past.sent.checkpoint - run.received.checkpoint, past.sent.checkpoint}};
+    past.run_time += result.run_time;
+    grant_.pasts[run.task] = past;
+    checkpointed_.insert(run.task);
+  }
+  if (!run.abandoned) outbox_.add(Outcome{run.task, std::move(result), past.sent});
+  runs_.erase(entry);
+}
+
+void Runs::count_into(Claim& claim) const {
+  for (const auto& [number, run] : runs_) {
+    if (run.result) continue;
+    ++(run.pace == Pace::running ? claim.running : run.pace == Pace::paused ? claim.paused : claim.stranded);
+  }
+}
+
+std::map<TaskIndex, WallTime> Runs::started() const {
+  std::map<TaskIndex, WallTime> tasks;
+  for (const auto& [number, run] : runs_) tasks[run.task] = run.started;
+  return tasks;
+}
+
+bool Runs::are_all_ending() const {
+  return std::ranges::all_of(runs_, [](const auto& entry) { return entry.second.stopping; });
+}
+
+std::size_t Runs::draining() const {
+  return std::ranges::count_if(runs_, [](const auto& entry) { return entry.second.result.has_value(); });
+}
+
+}  // namespace souk

@@ -1,0 +1,75 @@
+// The processes of one task agent: it starts, pauses and stops them here, and collects what they write.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "agents/protocol/market_protocol.hpp"
+#include "agents/task/outbox.hpp"
+
+namespace souk {
+
+class Runs {
+ public:
+  Runs(Grant& grant, Outbox& outbox) : grant_(grant), outbox_(outbox) {}
+
+  void start(Context& context, TaskIndex task);
+  /// Resumes or pauses tasks until `wanted` run. Returns how many more would have to start.
+  std::uint32_t run_at_most(Context& context, std::uint32_t wanted);
+  /// In-place tasks run until then.
+  void extend_lease(Context& context, Instant lease_end);
+  void strand_all(Context& context);
+
+  /// Asks each to end, which a checkpointing task does with a checkpoint.
+  void stop_all(Context& context);
+  void stop_one_paused(Context& context);
+  /// Kills those whose result is no longer wanted.
+  void abandon_if(Context& context, const std::function<bool(TaskIndex)>& unwanted);
+
+  void on(Context& context, ProcessOutput output);
+  void on(Context& context, ProcessEnded ended);
+  void on(Context& context, CheckpointData piece);
+  /// Asks home again for the checkpoints that are still on their way.
+  void fetch_checkpoints(Context& context, bool only_if_stalled);
+  /// Tasks that have ended with a checkpoint since the last call.
+  RangeSet take_checkpointed() { return std::exchange(checkpointed_, {}); }
+
+  void count_into(Claim& claim) const;
+  std::map<TaskIndex, WallTime> started() const;
+  bool is_empty() const { return runs_.empty(); }
+  bool are_all_ending() const;
+  /// Ended, with output that home has yet to take.
+  std::size_t draining() const;
+
+ private:
+  enum class Pace { running, paused, stranded };
+  struct Run {
+    TaskIndex task = 0;
+    WallTime started;
+    Pace pace = Pace::running;
+    bool stopping = false;
+    bool abandoned = false;
+    PerStream<std::uint64_t> received;
+    CheckpointPlace missing;
+    bool fetch_progressed = true;
+    std::optional<ProcessResult> result;
+  };
+  using Entry = std::map<std::uint64_t, Run>::iterator;
+
+  StartProcess order_for(const Context& context, TaskIndex task, const TaskPast& past) const;
+  TaskPast past_of(TaskIndex task) const;
+  void set_pace(Context& context, std::uint64_t number, Run& run, Pace pace) const;
+  static void stop(Context& context, std::uint64_t number, Run& run);
+  void add_piece(Run& run, Stream stream, Bytes data, std::optional<std::uint64_t> number);
+  void finish_if_whole(Context& context, Entry entry);
+  void fetch(Context& context, const Run& run) const;
+
+  Grant& grant_;
+  Outbox& outbox_;
+  std::map<std::uint64_t, Run> runs_;
+  std::uint64_t last_run_ = 0;
+  Instant lease_end_;
+  RangeSet checkpointed_;
+};
+
+}  // namespace souk
