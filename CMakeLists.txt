@@ -22,6 +22,9 @@ find_package(Boost 1.74 REQUIRED COMPONENTS serialization)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(tomlplusplus REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zmq REQUIRED IMPORTED_TARGET libzmq>=4.3.4)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
@@ -41,6 +44,19 @@ target_include_directories(souk_platform SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_link_libraries(souk_platform
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE Boost::serialization spdlog::spdlog SQLiteCpp PkgConfig::sqlite PkgConfig::zmq PkgConfig::sodium)
+
+souk_library(souk_market market)
+souk_library(souk_routing routing)
+
+souk_library(souk_agents agents)
+target_link_libraries(souk_agents PUBLIC souk_market souk_routing souk_platform)
+
+souk_library(souk_tools tools/client tools/daemon tools/cli)
+target_link_libraries(souk_tools PUBLIC souk_agents PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
+  tomlplusplus::tomlplusplus)
+
+add_executable(souk tools/main.cpp)
+target_link_libraries(souk PRIVATE souk_tools)
 
 add_subdirectory(tools/sim)
 

@@ -1,0 +1,101 @@
+// Why a job waits, node by node.
+#include <fmt/format.h>
+
+#include "agents/protocol/placement_protocol.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/following.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/cli/obstacles.hpp"
+#include "tools/client/quantities.hpp"
+
+namespace souk {
+namespace {
+
+struct Verdict {
+  std::string node;
+  bool fits = false;
+  std::string why;
+  std::string remedy;
+};
+
+Verdict judge(const Census::Entry& node, const Spec& job, const RestingNodes& resting, bool has_queued) {
+  const NodeReport& report = node.report;
+  const Obstacle obstacle = obstacle_at(node, job.spec.recipe.needs);
+  Verdict verdict{node.member.name, obstacle.sort == Obstacle::Sort::none, report.problem, obstacle.remedy};
+  const auto placed = job.placed.find(node.node);
+  const std::uint64_t running = placed == job.placed.end() ? 0 : placed->second.first;
+  if (const auto rest = resting.nodes.find(node.node); verdict.fits && rest != resting.nodes.end()) {
+    verdict.why = fmt::format("rests for {}, after failing tasks", format_duration(rest->second));
+    verdict.remedy = "see `souk tasks --state failed`, and mend the node";
+  } else if (verdict.fits) {
+    const Requirements& task = job.spec.recipe.needs.requirements;
+    const double free = report.capacity.cpus - report.trade.busy;
+    const bool is_full = free + weight_rounding < report.capacity.weight_of(task.cpus, task.memory);
+    verdict.why = is_full ? fmt::format("is busy: {:.3g} of {} cpus in use, {} at price {:.3g}",
+                                        report.trade.busy, report.capacity.cpus,
+                                        count_of(report.trade.bidders, "bidder"), report.trade.price)
+                          : fmt::format("has room: {:.3g} of {} cpus free", free, report.capacity.cpus);
+    if (is_full && has_queued) verdict.remedy = "wait, add a node, or bid more with --bid";
+  }
+  if (running > 0) verdict.why += fmt::format("; holds {}", count_of(running, "started task"));
+  return verdict;
+}
+
+std::string conclusion(const JobStatus& status, const std::vector<Verdict>& verdicts) {
+  if (status.finished)
+    return fmt::format("has ended, {}: {}", name_of(status.state), summarize(status.tasks));
+  if (status.state == State::cancelled) return "is cancelled, and its last tasks are being stopped";
+  if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
+  const bool some_fit = std::ranges::any_of(verdicts, &Verdict::fits);
+  return fmt::format("has {} waiting, {}", count_of(status.tasks.queued, "task"),
+                     some_fit ? "for cores" : "since no node fits it now");
+}
+
+int explain(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  JobHandle job = JobHandle::named(connection, arguments.operands.front());
+  const JobStatus status = job.status();
+  std::vector<Verdict> verdicts;
+  if (!status.finished) {
+    const auto spec = job.ask<Spec>(AskSpec{});
+    // Asked of the job's home, since it is what the home can reach that counts.
+    const auto census =
+        connection.ask<Census>(address_at(job.home(), kinds::census), TakeCensus{spec.spec.recipe.needs});
+    const auto resting =
+        connection.ask<RestingNodes>(address_at(job.home(), kinds::broker), AskResting{job.id()});
+    for (const Census::Entry& node : census.nodes)
+      verdicts.push_back(judge(node, spec, resting, status.tasks.queued > 0));
+  }
+  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, verdicts));
+  if (arguments.has("json")) {
+    Json nodes = Json::array();
+    for (const Verdict& verdict : verdicts) {
+      nodes.push_back(
+          {{"node", verdict.node}, {"fits", verdict.fits}, {"why", verdict.why}, {"remedy", verdict.remedy}});
+    }
+    print(dump({{"id", json_of(connection, job.id())},
+                {"state", name_of(status.state)},
+                {"summary", summary},
+                {"nodes", nodes}}) +
+          '\n');
+    return 0;
+  }
+  print(summary + '\n');
+  TextTable table({"NODE", "WHY", "WHAT WOULD HELP"});
+  for (const Verdict& verdict : verdicts) table.add({verdict.node, verdict.why, verdict.remedy});
+  if (!verdicts.empty()) table.flush();
+  return 0;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {.name = "explain",
+          .summary = "Say why a job waits, node by node, and what would change that",
+          .operands = Operands::one,
+          .operand_name = "JOB",
+          .options = {json_option()},
+          .run = explain};
+}
+
+}  // namespace souk

@@ -1,0 +1,157 @@
+#include "tools/cli/following.hpp"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+
+#include <csignal>
+
+#include "tools/cli/interrupts.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/client/quantities.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration redraw_interval = 200ms;
+constexpr Duration poll_interval = 1s;
+constexpr Duration log_patience = 500ms;
+/// On top of the tasks' grace.
+constexpr Duration cancellation_patience = 3s;
+
+class ProgressBar {
+ public:
+  ProgressBar() : is_wanted_(isatty(STDERR_FILENO) != 0) {}
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  bool is_wanted() const { return is_wanted_; }
+  void clear() const { draw(""); }
+  void show(const std::string& label, const JobStatus& status) const {
+    constexpr std::uint64_t width = 24;
+    const TaskCounts& tasks = status.tasks;
+    const std::uint64_t filled = (tasks.total - tasks.queued - tasks.running) * width / tasks.total;
+    std::string line =
+        fmt::format("job {} [{:#<{}}{:.<{}}] {}", label, "", filled, "", width - filled, summarize(tasks));
+    const Duration left = status.expected_finish.value_or(WallTime()) - HostClock().wall();
+    if (left >= 1s)
+      line += fmt::format(", about {} left", format_duration(std::chrono::round<std::chrono::seconds>(left)));
+    draw(line);
+  }
+
+ private:
+  void draw(std::string_view line) const {
+    if (!is_wanted_) return;
+    winsize window{};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    std::ignore = write_all(
+        STDERR_FILENO, fmt::format("\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79)));
+  }
+
+  bool is_wanted_;
+};
+
+void pass_on(int descriptor, std::string_view bytes) {
+  if (write_all(descriptor, bytes)) return;
+  const int failure = errno;
+  throw_if_interrupted();
+  if (failure == EPIPE) throw Interrupted{SIGPIPE};
+  throw Error(Fault::operation, "cannot write the output: " + errno_text(failure));
+}
+
+}  // namespace
+
+std::string summarize(const TaskCounts& tasks) {
+  std::string text = fmt::format("{} of {} done", tasks.done, count_of(tasks.total, "task"));
+  if (tasks.running > 0) text += fmt::format(", {} running", tasks.running);
+  if (tasks.failed > 0) text += fmt::format(", {} failed", tasks.failed);
+  if (tasks.cancelled > 0) text += fmt::format(", {} cancelled", tasks.cancelled);
+  return text;
+}
+
+std::string summarize(const FailureGroup& group, std::uint64_t total) {
+  if (total == 1) return describe(group.cause);
+  if (group.count == 1) return fmt::format("task {}: {}", group.example, describe(group.cause));
+  return fmt::format("{} tasks, such as {}: {}", group.count, group.example, describe(group.cause));
+}
+
+void report_ending(JobHandle& job, const JobStatus& status) {
+  if (status.state == State::cancelled)
+    notice(fmt::format("job {} was cancelled: {}", job.label(), summarize(status.tasks)));
+  if (status.state != State::failed) return;
+  std::vector<std::string> reasons;
+  for (const FailureGroup& group : status.failures) reasons.push_back(summarize(group, status.tasks.total));
+  notice(fmt::format("job {0} failed: {1}; see `souk logs {0} --stderr`", job.label(),
+                     list_some(reasons, "; ")));
+}
+
+JobStatus await_end(JobHandle& job, Instant deadline) {
+  const HostClock clock;
+  const ProgressBar bar;
+  for (;;) {
+    const Duration patience =
+        std::clamp(deadline - clock.now(), Duration(0), bar.is_wanted() ? redraw_interval : poll_interval);
+    JobStatus status = job.status(patience);
+    if (status.finished || clock.now() >= deadline) return status;
+    bar.show(job.label(), status);
+  }
+}
+
+int wait_for_jobs(Connection& connection, std::vector<JobHandle>& jobs, Instant deadline) {
+  const HostClock clock;
+  const auto goes_on = [](const JobHandle& job) {
+    return fmt::format("job {0} goes on; `souk cancel {0}` stops it", job.label());
+  };
+  bool all_done = true;
+  for (JobHandle& job : jobs) {
+    const std::string farewell = "stopped waiting; " + goes_on(job);
+    catch_interrupts(farewell);
+    // An answer that is due at the deadline gets a moment to arrive.
+    const Instant give_up_at = deadline == never ? never : deadline + 1s;
+    connection.while_waiting([&] {
+      throw_if_interrupted();
+      if (clock.now() > give_up_at)
+        throw Error(Fault::operation, "timed out; the job's home does not answer");
+    });
+    job.persist([](const std::string& trouble) { notice(trouble); });
+    try {
+      const JobStatus status = await_end(job, deadline);
+      if (!status.finished)
+        throw Error(Fault::operation,
+                    fmt::format("timed out with {}; {}", summarize(status.tasks), goes_on(job)));
+      report_ending(job, status);
+      all_done &= status.state == State::done;
+    } catch (const Interrupted& interrupt) {
+      notice(farewell);
+      return exit_status_for(interrupt.signal);
+    }
+  }
+  return all_done ? 0 : 1;
+}
+
+void copy_logs(JobHandle& job, ReadLogs request, const PerStream<int>& descriptors,
+               const std::function<void()>& on_quiet) {
+  request.streams = {descriptors.out >= 0, descriptors.err >= 0};
+  request.patience = request.follow ? log_patience : 0s;
+  for (;;) {
+    const auto page = job.ask<LogPage>(request, request.patience);
+    if (page.restarted)
+      notice(fmt::format("task {} has started afresh; its output begins again", *page.restarted));
+    pass_on(descriptors.out, page.data.out);
+    pass_on(descriptors.err, page.data.err);
+    if (page.at_end) return;
+    if (std::exchange(request.cursor, page.cursor) == page.cursor) on_quiet();
+  }
+}
+
+JobStatus await_cancellation(JobHandle& job) {
+  const Duration grace = job.ask<Spec>(AskSpec{}).spec.recipe.limits.grace;
+  JobStatus status = await_end(job, HostClock().now() + grace + cancellation_patience);
+  if (!status.finished) {
+    notice(fmt::format("job {} is cancelled; {} on nodes that do not answer will be stopped when they do",
+                       job.label(), count_of(std::max<std::uint64_t>(1, status.tasks.running), "task")));
+  }
+  return status;
+}
+
+}  // namespace souk

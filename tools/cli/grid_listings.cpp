@@ -1,0 +1,177 @@
+// The commands that describe the grid: nodes, agents and prices.
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "agents/protocol/node_protocol.hpp"
+#include "platform/container/container_protocol.hpp"
+#include "platform/net/subscriber.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/json_output.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration node_timeout = 2s;
+
+std::string name_of(NodeState state) {
+  constexpr std::array names{"up", "draining", "drained", "lost"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
+std::string figure(double number) { return fmt::format("{:.4g}", number); }
+
+/// Prints each row as an element of a JSON array, or as a line of a table.
+class Listing {
+ public:
+  Listing(const Arguments& arguments, std::vector<std::string> headings)
+      : as_json_(arguments.has("json")), table_(std::move(headings)) {}
+
+  void add(const Json& element, std::vector<std::string> row) {
+    as_json_ ? array_.add(element) : table_.add(std::move(row));
+  }
+  int finish() {
+    as_json_ ? array_.finish() : table_.flush();
+    return 0;
+  }
+
+ private:
+  bool as_json_;
+  JsonArray array_;
+  TextTable table_;
+};
+
+int nodes(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  Listing listing(arguments,
+                  {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "PRICE", "VERSION", "LABELS"});
+  for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+    std::string labels;
+    for (const auto& [key, value] : report.labels)
+      labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
+    listing.add({{"name", member.name},
+                 {"cluster", member.group},
+                 {"state", name_of(report.state)},
+                 {"cpus", report.capacity.cpus},
+                 {"mem", report.capacity.memory},
+                 {"gpus", Json::array()},
+                 {"labels", report.labels},
+                 {"price", report.trade.price},
+                 {"version", report.version},
+                 {"busy", report.trade.busy}},
+                {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
+                 figure(report.trade.busy), format_size(report.capacity.memory), figure(report.trade.price),
+                 report.version, labels});
+  }
+  return listing.finish();
+}
+
+void add_agent(Listing& listing, Connection& connection, const std::string& node, const AgentEntry& agent) {
+  static const std::map<Kind, std::string> kind_names{{kinds::resource, "resource"},
+                                                      {kinds::request, "request"},
+                                                      {kinds::task, "task"},
+                                                      {kinds::router, "router"}};
+  const auto kind = kind_names.find(agent.id.kind);
+  if (kind == kind_names.end()) return;
+  const bool has_job = kind->first == kinds::request || kind->first == kinds::task;
+  std::string id = kind->second;
+  if (kind->first != kinds::resource) id += fmt::format("-{}", agent.id.serial);
+  if (kind->first == kinds::task) id += fmt::format(".{:x}", agent.id.child & 0xffffff);
+  id += '@' + connection.name_of(agent.id.origin);
+  listing.add({{"id", id},
+               {"kind", kind->second},
+               {"node", node},
+               {"job", has_job ? json_of(connection, job_of(agent.id)) : Json()},
+               {"hops", agent.hops},
+               {"remark", agent.remark}},
+              {id, kind->second, node, has_job ? job_label(connection, job_of(agent.id)) : "",
+               std::to_string(agent.hops), agent.remark});
+}
+
+int agents(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  Listing listing(arguments, {"AGENT", "KIND", "NODE", "JOB", "HOPS", "REMARK"});
+  for (const Census::Entry& entry : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+    const Envelope question = make_envelope(address_at(entry.node, kinds::container), {}, ListAgents{});
+    const auto answer =
+        entry.report.state == NodeState::lost ? std::nullopt : connection.exchange(question, node_timeout);
+    if (!answer) {
+      notice(fmt::format("node {} does not answer; its agents are left out", entry.member.name));
+      continue;
+    }
+    for (const AgentEntry& agent : open_answer<AgentList>(*answer).agents)
+      add_agent(listing, connection, entry.member.name, agent);
+  }
+  return listing.finish();
+}
+
+std::string price_endpoint(const Connection& connection) {
+  const StateDirectory& directory = connection.directory();
+  return directory.endpoint(StateDirectory::price_socket, directory.running_node().value_or(0));
+}
+
+[[noreturn]] void follow_prices(const Connection& connection, bool as_json) {
+  Subscriber subscriber(price_endpoint(connection), "price/");
+  while (connection.has_own_node()) {
+    const std::optional<Bytes> payload = subscriber.receive(1s);
+    if (!payload) continue;
+    const Json quote = Json::from_msgpack(*payload);
+    print(as_json ? dump(quote) + '\n'
+                  : fmt::format("{:%H:%M:%S}  {:<24} price {:<8} {} of {} cpus busy, {}\n",
+                                fmt::localtime(quote["time"].get<std::time_t>()),
+                                printable(quote["cluster"].get<std::string>() + '/' +
+                                          quote["node"].get<std::string>()),
+                                figure(quote["price"]), figure(quote["busy"]), figure(quote["cpus"]),
+                                count_of(quote["bidders"], "bidder")));
+  }
+  throw Error(Fault::unreachable, "the node has stopped; start it with `souk up`");
+}
+
+int prices(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  if (arguments.has("endpoint")) {
+    print((arguments.has("json") ? dump(price_endpoint(connection)) : price_endpoint(connection)) + '\n');
+    return 0;
+  }
+  if (arguments.has("follow")) follow_prices(connection, arguments.has("json"));
+  Listing listing(arguments, {"NODE", "CLUSTER", "PRICE", "CPUS", "BUSY", "BIDDERS"});
+  for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+    if (report.state == NodeState::lost) continue;
+    const Trade& trade = report.trade;
+    listing.add({{"node", member.name},
+                 {"cluster", member.group},
+                 {"price", trade.price},
+                 {"cpus", report.capacity.cpus},
+                 {"busy", trade.busy},
+                 {"bidders", trade.bidders}},
+                {member.name, member.group, figure(trade.price), std::to_string(report.capacity.cpus),
+                 figure(trade.busy), std::to_string(trade.bidders)});
+  }
+  return listing.finish();
+}
+
+}  // namespace
+
+Command nodes_command() {
+  return {.name = "nodes", .summary = "List the grid's nodes", .options = {json_option()}, .run = nodes};
+}
+
+Command agents_command() {
+  return {.name = "agents",
+          .summary = "List the agents on each node, and how often each has moved",
+          .options = {json_option()},
+          .run = agents};
+}
+
+Command prices_command() {
+  return {
+      .name = "prices",
+      .summary = "Show each node's price, in credits a core-hour",
+      .options = {{"follow", "", "Print each change as it happens"},
+                  {"endpoint", "", "Print the ZeroMQ endpoint at which any SUB socket can read the prices"},
+                  json_option()},
+      .footer =
+          "A node with free cores costs nothing. A full one costs what its bidders offer, for each core.",
+      .run = prices};
+}
+
+}  // namespace souk

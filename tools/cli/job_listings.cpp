@@ -1,0 +1,213 @@
+// The commands that describe jobs: status and tasks.
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "agents/protocol/node_protocol.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/following.hpp"
+#include "tools/cli/json_output.hpp"
+#include "tools/client/quantities.hpp"
+
+namespace souk {
+namespace {
+
+std::string local_time(WallTime time) {
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(std::chrono::system_clock::to_time_t(time)));
+}
+
+Json reason_of(const Cause& cause) {
+  return cause.reason == Reason::none ? Json() : Json(name_of(cause.reason));
+}
+
+Json to_json(Connection& connection, const JobStatus& status) {
+  const TaskCounts& tasks = status.tasks;
+  Json failures = Json::array();
+  for (const FailureGroup& group : status.failures) {
+    failures.push_back({{"reason", reason_of(group.cause)},
+                        {"exit_code", json_of(group.cause.exit_code)},
+                        {"signal", json_of(group.cause.signal)},
+                        {"detail", describe(group.cause)},
+                        {"count", group.count},
+                        {"example", group.example}});
+  }
+  return {{"id", json_of(connection, status.job)},
+          {"name", status.name},
+          {"account", status.account},
+          {"home", connection.name_of(status.home)},
+          {"state", name_of(status.state)},
+          {"tasks",
+           {{"total", tasks.total},
+            {"queued", tasks.queued},
+            {"running", tasks.running},
+            {"done", tasks.done},
+            {"failed", tasks.failed},
+            {"cancelled", tasks.cancelled}}},
+          // While one account is the only bidder it pays the floor price, which is 0.
+          {"spent", 0},
+          {"expected_finish", json_of(status.expected_finish)},
+          {"submitted", json_of(std::optional(status.submitted))},
+          {"finished", json_of(status.finished)},
+          {"failures", failures}};
+}
+
+void print_status(Connection& connection, const JobStatus& status) {
+  const std::string label = job_label(connection, status.job);
+  std::string text = fmt::format("job {} ({}): {}\n", label, printable(status.name), name_of(status.state));
+  const auto add = [&](std::string_view heading, std::string_view value) {
+    text += fmt::format("  {:<10} {}\n", heading, printable(value));
+  };
+  add("tasks", summarize(status.tasks) +
+                   (status.tasks.queued > 0 ? fmt::format(", {} queued", status.tasks.queued) : ""));
+  add("home", connection.name_of(status.home));
+  add("submitted", local_time(status.submitted));
+  if (status.finished) {
+    add("finished", fmt::format("{}, after {}", local_time(*status.finished),
+                                format_duration(*status.finished - status.submitted)));
+  } else if (status.expected_finish) {
+    add("expected", local_time(*status.expected_finish));
+  }
+  for (const FailureGroup& group : status.failures) add("failed", summarize(group, status.tasks.total));
+  if (status.state == State::queued) add("waiting", fmt::format("`souk explain {}` says why", label));
+  print(text);
+}
+
+/// The jobs that live on this node, and those that were submitted here and live elsewhere.
+std::vector<JobStatus> gather_jobs(Connection& connection) {
+  std::vector<JobStatus> jobs;
+  JobList page;
+  do {
+    page = connection.ask<JobList>(kinds::desk,
+                                   ListJobs{jobs.empty() ? std::nullopt : std::optional(jobs.back().job)});
+    jobs.insert(jobs.end(), page.jobs.begin(), page.jobs.end());
+  } while (page.more);
+  for (const JobId& moved : page.moved) {
+    try {
+      if (auto status = JobHandle(connection, moved).ask_if_there<JobStatus>(AskStatus{}))
+        jobs.push_back(std::move(*status));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unreachable) throw;
+      notice(fmt::format(
+          "job {} has moved to a node that does not answer; it and later jobs that moved are left out",
+          job_label(connection, moved)));
+      break;
+    }
+  }
+  std::ranges::stable_sort(jobs, {}, &JobStatus::submitted);
+  return jobs;
+}
+
+void list_jobs(Connection& connection, bool as_json) {
+  const std::vector<JobStatus> jobs = gather_jobs(connection);
+  if (as_json) {
+    JsonArray array;
+    for (const JobStatus& job : jobs) array.add(to_json(connection, job));
+    return array.finish();
+  }
+  if (jobs.empty()) return notice("there are no jobs; start one with `souk submit`");
+  TextTable table({"JOB", "STATE", "TASKS", "DONE", "RUNNING", "FAILED", "HOME", "SUBMITTED", "NAME"});
+  for (const JobStatus& job : jobs) {
+    const TaskCounts& tasks = job.tasks;
+    table.add({job_label(connection, job.job), std::string(name_of(job.state)), std::to_string(tasks.total),
+               std::to_string(tasks.done), std::to_string(tasks.running), std::to_string(tasks.failed),
+               connection.name_of(job.home), local_time(job.submitted), job.name});
+  }
+  table.flush();
+}
+
+int status(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  if (arguments.operands.empty()) {
+    list_jobs(connection, arguments.has("json"));
+    return 0;
+  }
+  const JobStatus status = JobHandle::named(connection, arguments.operands.front()).status();
+  if (arguments.has("json")) {
+    print(dump(to_json(connection, status)) + '\n');
+  } else {
+    print_status(connection, status);
+  }
+  return 0;
+}
+
+State parse_state(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  for (const State state : {State::queued, State::running, State::done, State::failed, State::cancelled}) {
+    if (name_of(state) == text) return state;
+  }
+  throw Error(Fault::input,
+              fmt::format("--state needs queued, running, done, failed or cancelled, not '{}'", text));
+}
+
+Json to_json(std::uint64_t number, const TaskResult& task, const std::string& node) {
+  const bool has_ended = task.finished.has_value();
+  Json row = Json::object();
+  row.get_ref<Json::object_t&>().reserve(12);
+  row["task"] = number;
+  row["state"] = name_of(task.state);
+  row["node"] = task.node ? Json(node) : Json();
+  row["attempts"] = task.attempts;
+  row["exit_code"] = json_of(task.cause.exit_code);
+  row["signal"] = json_of(task.cause.signal);
+  row["reason"] = reason_of(task.cause);
+  row["cpu_seconds"] = has_ended ? Json(in_seconds(task.usage.cpu_time)) : Json();
+  row["max_rss"] = has_ended ? Json(task.usage.max_rss) : Json();
+  row["started"] = json_of(task.usage.started);
+  row["finished"] = json_of(task.finished);
+  row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
+  return row;
+}
+
+std::vector<std::string> to_row(std::uint64_t number, const TaskResult& task, const std::string& node) {
+  std::vector<std::string> row{std::to_string(number), std::string(name_of(task.state)), node,
+                               std::to_string(task.attempts)};
+  if (task.finished) {
+    row.insert(row.end(), {format_duration(task.usage.run_time), format_duration(task.usage.cpu_time),
+                           format_size(task.usage.max_rss), describe(task.cause)});
+  }
+  row.resize(8);
+  return row;
+}
+
+int tasks(const Arguments& arguments) {
+  ListTasks question;
+  if (const auto text = arguments.value("state")) question.only = parse_state(*text);
+  Connection connection(directory_of(arguments));
+  JobHandle job = JobHandle::named(connection, arguments.operands.front());
+  const bool as_json = arguments.has("json");
+  JsonArray array;
+  TextTable table({"TASK", "STATE", "NODE", "ATTEMPTS", "TIME", "CPU", "MEMORY", "REASON"});
+  for (std::optional<TaskIndex> next = 0; next;) {
+    question.from = *next;
+    const auto page = job.ask<TaskList>(question);
+    for (const auto& [number, task] : page.tasks) {
+      const std::string node = task.node ? connection.name_of(*task.node) : "";
+      as_json ? array.add(to_json(number, task, node)) : table.add(to_row(number, task, node));
+    }
+    next = page.next;
+  }
+  as_json ? array.finish() : table.flush();
+  return 0;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {.name = "status",
+          .summary = "Show how a job is doing, or list the jobs",
+          .operands = Operands::at_most_one,
+          .operand_name = "JOB",
+          .options = {json_option()},
+          .run = status};
+}
+
+Command tasks_command() {
+  return {.name = "tasks",
+          .summary = "List a job's tasks, with where each ran and how it ended",
+          .operands = Operands::one,
+          .operand_name = "JOB",
+          .options = {{"state", "STATE", "Only those that are queued, running, done, failed or cancelled"},
+                      json_option()},
+          .run = tasks};
+}
+
+}  // namespace souk

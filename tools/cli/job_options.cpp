@@ -1,0 +1,187 @@
+#include "tools/cli/job_options.hpp"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <sstream>
+
+#include "agents/job/limits.hpp"
+#include "platform/files/directory_identity.hpp"
+#include "tools/client/environment.hpp"
+#include "tools/client/quantities.hpp"
+#include "tools/client/user_files.hpp"
+
+namespace souk {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Time to save a checkpoint, where stopping an ordinary task gets the default of ProcessLimits.
+constexpr Duration checkpoint_grace = 60s;
+constexpr const char* owner_account = "owner";
+
+Duration positive_duration(const std::string& what, const std::string& text) {
+  const Duration duration = parse_duration(what, text);
+  if (duration <= 0s) throw Error(Fault::input, what + " must be longer than zero");
+  return duration;
+}
+
+void apply_environment(const Arguments& arguments, Recipe& recipe) {
+  const Environment own = own_environment();
+  Environment environment = parse_environment(recipe.environment);
+  for (const std::string& path : paths_needed_by(environment)) std::erase(recipe.needs.paths, path);
+  for (const auto& [name, value] : own) {
+    if (arguments.has("env-all") && !is_reserved(name)) environment[name] = value;
+  }
+  for (const std::string& entry : arguments.values("env")) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name.empty())
+      throw Error(Fault::input, fmt::format("--env needs NAME or NAME=VALUE, not '{}'", entry));
+    if (is_reserved(name))
+      throw Error(Fault::input, fmt::format("--env cannot set {}, which Souk sets itself", name));
+    if (name == entry && !own.contains(name)) {
+      throw Error(Fault::input,
+                  fmt::format("--env {0}: no such variable is exported here; use --env {0}=VALUE", name));
+    }
+    environment[name] = name == entry ? own.at(name) : entry.substr(name.size() + 1);
+  }
+  recipe.environment = assignments_of(environment);
+  for (std::string& path : paths_needed_by(environment)) recipe.needs.paths.push_back(std::move(path));
+}
+
+void apply_needs(const Arguments& arguments, Needs& needs) {
+  Requirements& task = needs.requirements;
+  if (const auto text = arguments.value("cpus")) task.cpus = parse_count("--cpus", *text, 1, 1'000'000);
+  if (const auto text = arguments.value("mem")) task.memory = parse_size("--mem", *text);
+  Labels labels;
+  for (const std::string& text : arguments.values("require")) {
+    const auto [key, value] = parse_label("--require", text);
+    if (labels.emplace(key, value).first->second != value) {
+      throw Error(Fault::input,
+                  fmt::format("--require asks for two values of {}, and a node has only one", key));
+    }
+    task.labels[key] = value;
+  }
+  for (const std::string& path : arguments.values("needs-path")) {
+    if (path.empty()) throw Error(Fault::input, "--needs-path needs a path");
+    needs.paths.push_back(fs::absolute(path));
+  }
+  if (arguments.has("scratch")) needs.directory.reset();
+}
+
+void apply_limits(const Arguments& arguments, Recipe& recipe) {
+  ProcessLimits& limits = recipe.limits;
+  limits.memory = recipe.needs.requirements.memory;
+  if (const auto text = arguments.value("time-limit")) limits.time = positive_duration("--time-limit", *text);
+  if (const auto text = arguments.value("checkpoint-every"))
+    limits.checkpoint_every = positive_duration("--checkpoint-every", *text);
+  if (!limits.checkpoints && (arguments.has("checkpoint") || arguments.has("checkpoint-every"))) {
+    limits.checkpoints = true;
+    limits.grace = checkpoint_grace;
+  }
+  if (const auto text = arguments.value("grace")) limits.grace = parse_duration("--grace", *text);
+}
+
+void apply_output(const Arguments& arguments, const std::string& option, Stream stream, JobSpec& spec) {
+  const std::optional<std::string> path = arguments.value(option);
+  if (!path) return;
+  spec.recipe.discard[stream] = path == "/dev/null";
+  spec.output_paths[stream] = spec.recipe.discard[stream] ? "" : *path;
+  const fs::file_status status = fs::status(fs::path(spec.directory.path) / *path);
+  const bool is_stream = path == "-" || path->starts_with("/dev/std") || path->starts_with("/dev/fd/");
+  if (!spec.recipe.discard[stream] &&
+      (is_stream || path->ends_with('/') || (fs::exists(status) && !fs::is_regular_file(status)))) {
+    throw Error(
+        Fault::input,
+        fmt::format("--{} needs the name of a file, such as out/%{{task}}.txt, not '{}'", option, *path));
+  }
+}
+
+}  // namespace
+
+std::vector<Option> task_set_options() {
+  return {{"array", "RANGES", "One task for each number, as in 1-1000, 0-90:10 or 1,5,9-12"},
+          {"each-line", "FILE", "One task for each line that is not blank; - is standard input"}};
+}
+
+std::vector<Option> job_options() {
+  return {{"name", "NAME", "A name for listings (default: the program's)"},
+          {"cpus", "N", "Cores for each task (default 1)"},
+          {"mem", "SIZE", "Memory for each task, such as 4G; a task that passes it is killed"},
+          {"require", "KEY=VALUE", "Run only on nodes with this label; name=NODE picks one", true},
+          {"needs-path", "PATH", "Run only on nodes that have this path", true},
+          {"scratch", "", "Run in a private, empty directory on any node, and not in this one"},
+          {"env", "NAME[=VALUE]", "Pass this variable, or set it", true},
+          {"env-all", "", "Pass the whole environment"},
+          {"stdout", "PATH", "Also write each task's output to this file, as in out/%{task}.txt"},
+          {"stderr", "PATH", "The same for its errors"},
+          {"time-limit", "D", "Stop a task after it has run this long, such as 90s or 1h30m"},
+          {"retries", "N", "Run a failed task again, up to N times; lost nodes use none"},
+          {"checkpoint", "", "The task saves to $SOUK_CHECKPOINT on SIGTERM and exits 85, so it can move"},
+          {"checkpoint-every", "D", "Also take a checkpoint this often, in case its node is lost"},
+          {"grace", "D", "From SIGTERM to SIGKILL (default 5s; 60s with --checkpoint)"},
+          {"bid", "RATE", "Credits an hour for the whole job; a node's cores go in proportion to bids"}};
+}
+
+void apply_job_options(const Arguments& arguments, JobSpec& spec) {
+  spec.name = arguments.value("name").value_or(spec.name);
+  if (const auto text = arguments.value("retries"))
+    spec.retries = parse_count("--retries", *text, 0, 1'000'000);
+  if (const auto text = arguments.value("bid")) spec.bid = parse_rate("--bid", *text);
+  apply_needs(arguments, spec.recipe.needs);
+  apply_environment(arguments, spec.recipe);
+  apply_limits(arguments, spec.recipe);
+  apply_output(arguments, "stdout", Stream::out, spec);
+  apply_output(arguments, "stderr", Stream::err, spec);
+  if (const std::string objection = objection_to(spec); !objection.empty())
+    throw Error(Fault::input, objection);
+}
+
+Submit describe_job(const Arguments& arguments) {
+  std::error_code failure;
+  const std::optional<DirectoryIdentity> here = identify_directory(fs::current_path(failure));
+  if (failure || !here)
+    throw Error(Fault::input, "the current directory is gone or cannot be entered; change to another");
+  Submit job{{.name = fs::path(arguments.operands.front()).filename().string().substr(0, limits::name_bytes),
+              .account = owner_account,
+              .recipe = {.command = arguments.operands, .needs = {.directory = here}, .umask = umask(0)},
+              .numbers = TaskNumbers::from_one_to(1),
+              .directory = *here}};
+  JobSpec& spec = job.spec;
+  umask(spec.recipe.umask);
+  Environment environment = own_environment();
+  std::erase_if(environment, [](const auto& entry) { return !travels_by_default(entry.first); });
+  spec.recipe.environment = assignments_of(environment);
+  if (arguments.has("array") && arguments.has("each-line"))
+    throw Error(Fault::input, "give --array or --each-line, not both");
+  if (const auto text = arguments.value("array")) spec.numbers = parse_array("--array", *text);
+  if (const auto path = arguments.value("each-line")) {
+    Lines lines = split_lines(path == "-" ? "standard input" : *path,
+                              read_user_file(*path, limits::all_lines_bytes - 1));
+    spec.has_lines = true;
+    spec.numbers = TaskNumbers::from_one_to(lines.count);
+    job.lines = std::move(lines.text);
+  }
+  apply_job_options(arguments, spec);
+  return job;
+}
+
+bool program_is_here(const JobSpec& spec) {
+  const std::string& program = spec.recipe.command.front();
+  const auto runs = [](const fs::path& path) {
+    return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
+  };
+  if (program.find("%{") != std::string::npos) return true;
+  if (program.find('/') != std::string::npos)
+    return runs(program) && (program.starts_with('/') || spec.recipe.runs_in_place());
+  const Environment environment = parse_environment(spec.recipe.environment);
+  std::istringstream path(environment.contains("PATH") ? environment.at("PATH") : "/bin:/usr/bin");
+  for (std::string directory; std::getline(path, directory, ':');) {
+    if (runs(fs::path(directory) / program)) return true;
+  }
+  return false;
+}
+
+}  // namespace souk

@@ -1,0 +1,155 @@
+// The commands that start, stop and save this host's nodes: up, down, node, invite, backup and restore.
+#include <fmt/format.h>
+
+#include "platform/net/listen_address.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/client/environment.hpp"
+#include "tools/client/quantities.hpp"
+#include "tools/daemon/background.hpp"
+#include "tools/daemon/backup.hpp"
+#include "tools/daemon/config_file.hpp"
+#include "tools/daemon/daemon.hpp"
+
+namespace souk {
+namespace {
+
+std::vector<Option> node_options(const Option& first) {
+  return {
+      first,
+      {"name", "NAME", "The node's name in the grid (default: the host's)"},
+      {"listen", "HOST:PORT",
+       "Accept other hosts here, as in 0.0.0.0:7700; without it the node only dials out"},
+      {"join", "INVITATION", "Join the grid that made this; $SOUK_JOIN does the same and stays out of ps"},
+      {"cluster", "PATH", "The node's cluster, such as eu/lab1 (default: default)"},
+      {"cpus", "N", "Cores to sell; 0 sells none (default: all)"},
+      {"mem", "SIZE", "Memory to sell, such as 16G (default: all)"},
+      {"label", "KEY=VALUE", "A label that jobs can --require", true},
+      {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
+      {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}};
+}
+
+Settings settings_from(const Arguments& arguments) {
+  Settings settings;
+  if (const auto path = arguments.value("config")) settings = read_config(*path);
+  const std::string invitation = own_environment()["SOUK_JOIN"];
+  if (!invitation.empty()) settings.push_back({"join", invitation, "SOUK_JOIN"});
+  for (const auto& [key, values] : arguments.options) {
+    if (key == "config" || key == "dir" || key == "background") continue;
+    for (const std::string& value : values) settings.push_back({key, value, "--" + key});
+  }
+  return settings;
+}
+
+int up(const Arguments& arguments) {
+  const Started started = bring_up(directory_of(arguments), settings_from(arguments));
+  notice(fmt::format("{} {} {}up", count_of(started.nodes, "node"), started.nodes == 1 ? "is" : "are",
+                     started.new_ones == 0 ? "already " : ""));
+  return 0;
+}
+
+int down(const Arguments& arguments) {
+  const std::uint32_t stopped = bring_down(directory_of(arguments));
+  notice(stopped == 0 ? "no node was running" : fmt::format("stopped {}", count_of(stopped, "node")));
+  return 0;
+}
+
+int node(const Arguments& arguments) {
+  const std::optional<std::string> background_name = arguments.value("background");
+  Descriptor report(background_name ? report_descriptor : -1);
+  const auto tell_starter = [&](std::string_view words) {
+    if (report) std::ignore = write_all(report.get(), words);
+    report.reset();
+  };
+  try {
+    const NodeOptions options = interpret(settings_from(arguments));
+    if (options.nodes > 1) throw Error(Fault::input, "`souk node` runs one node; use `souk up` for several");
+    run_node(directory_of(arguments), options, background_name.value_or(host_name()),
+             [&] { tell_starter(ready_word); });
+  } catch (const std::exception& error) {
+    tell_starter(error.what());
+    throw;
+  }
+  return 0;
+}
+
+int invite(const Arguments& arguments) {
+  const auto uses = parse_count("--uses", arguments.value("uses").value_or("1"), 1, 1'000'000);
+  const Duration valid_for = parse_duration("--expires", arguments.value("expires").value_or("1d"));
+  Connection connection(directory_of(arguments));
+  print(make_invitation(connection, uses, valid_for) + '\n');
+  if (connection.roster().own().contact.endpoints.empty()) {
+    notice("only nodes on this host can use it; for others, start this node with --listen 0.0.0.0:PORT");
+  }
+  return 0;
+}
+
+int backup(const Arguments& arguments) {
+  back_up(directory_of(arguments), arguments.operands.front());
+  notice(fmt::format("wrote {}; it holds secret keys, so keep it private", arguments.operands.front()));
+  return 0;
+}
+
+int restore_backup(const Arguments& arguments) {
+  restore(directory_of(arguments), arguments.operands.front());
+  notice("restored; `souk up` starts it, once the node that it was taken from is gone for good");
+  return 0;
+}
+
+}  // namespace
+
+Command up_command() {
+  return {.name = "up",
+          .summary = "Start a node on this machine, in the background",
+          .options =
+              node_options({"nodes", "N", "Start N nodes, named n1, n2 and so on, each with these options"}),
+          .footer =
+              "The options are remembered for next time, in up.toml in the state directory.\n\n"
+              "Example:\n  first$  souk up --listen 0.0.0.0:7700 && souk invite\n  second$ souk up --join "
+              "INVITATION",
+          .run = up};
+}
+
+Command down_command() {
+  return {.name = "down",
+          .summary = "Stop this machine's nodes; their jobs go on at the next `souk up`",
+          .run = down};
+}
+
+Command node_command() {
+  return {
+      .name = "node",
+      .summary = "Run one node in the foreground, for systemd or a batch system",
+      .options = node_options({"background", "NAME", ""}),
+      .footer =
+          "A restart needs no new invitation. SIGTERM stops the node in good order: its tasks checkpoint\n"
+          "if they can, and run again elsewhere.",
+      .run = node};
+}
+
+Command invite_command() {
+  return {.name = "invite",
+          .summary = "Print an invitation with which another node can join",
+          .options = {{"uses", "N", "How many nodes it admits (default 1)"},
+                      {"expires", "D", "How long it lasts (default 1d)"}},
+          .footer = "Whoever holds it can run anything on every node, so pass it on as you would a password.",
+          .run = invite};
+}
+
+Command backup_command() {
+  return {.name = "backup",
+          .summary = "Save this machine's keys and jobs to a file, while its nodes run",
+          .operands = Operands::one,
+          .operand_name = "FILE",
+          .run = backup};
+}
+
+Command restore_command() {
+  return {.name = "restore",
+          .summary = "Fill an empty state directory from a backup",
+          .operands = Operands::one,
+          .operand_name = "FILE",
+          .run = restore_backup};
+}
+
+}  // namespace souk

@@ -1,0 +1,56 @@
+#include "tools/cli/obstacles.hpp"
+
+#include <fmt/format.h>
+
+#include "tools/cli/output.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration advice_timeout = 3s;
+
+}  // namespace
+
+Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
+  const NodeReport& report = node.report;
+  if (report.problem.empty()) return {};
+  if (report.state == NodeState::lost) return {Obstacle::Sort::lost, "start it again, or check the network"};
+  Labels labels = report.labels;
+  labels[name_label] = node.member.name;
+  if (!misfit(needs.requirements, report.capacity, labels).empty()) {
+    return {Obstacle::Sort::unfit, "add a node that fits, or cancel and `souk retry` with other options"};
+  }
+  if (report.state != NodeState::up)
+    return {Obstacle::Sort::closed, fmt::format("`souk resume {}`", node.member.name)};
+  if (report.problem.find('/') == std::string::npos) return {Obstacle::Sort::closed, "wait for it"};
+  return {Obstacle::Sort::files, report.problem.starts_with("lacks")
+                                     ? "install that path there, or submit without it"
+                                     : "share the directory, or use --scratch"};
+}
+
+void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs, bool thorough) {
+  const Envelope question = make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{needs, true});
+  const std::optional<Envelope> answer = connection.exchange(question, advice_timeout);
+  if (!answer || !answer->holds<Census>()) return;
+  bool some_node_fits = false;
+  std::vector<std::string> all;
+  std::vector<std::string> left_out;
+  std::string remedy;
+  for (const Census::Entry& node : unpack<Census>(answer->body).nodes) {
+    const Obstacle obstacle = obstacle_at(node, needs);
+    some_node_fits |= obstacle.sort == Obstacle::Sort::none;
+    all.push_back(node.member.name + ' ' + node.report.problem);
+    if (obstacle.sort != Obstacle::Sort::files) continue;
+    left_out.push_back(all.back());
+    remedy = obstacle.remedy;
+  }
+  if (!some_node_fits) {
+    notice(fmt::format("job {0} waits, since no node fits it now: {1}; see `souk explain {0}`", job.label(),
+                       list_some(all, "; ")));
+  } else if (thorough && !left_out.empty()) {
+    notice(fmt::format("job {} leaves out {}: {}; {}", job.label(), count_of(left_out.size(), "node"),
+                       list_some(left_out, "; "), remedy));
+  }
+}
+
+}  // namespace souk

@@ -1,0 +1,21 @@
+// Puts into words what keeps a job off each node, and what would change that.
+#pragma once
+
+#include "agents/protocol/node_protocol.hpp"
+#include "tools/client/job_handle.hpp"
+
+namespace souk {
+
+struct Obstacle {
+  enum class Sort { none, unfit, lost, closed, files };
+  Sort sort = Sort::none;
+  std::string remedy;
+};
+
+Obstacle obstacle_at(const Census::Entry& node, const Needs& needs);
+
+/// Says so if no node fits the job and, if `thorough`, also when its directory or environment leaves some
+/// out. It is only advice, so it never fails.
+void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs, bool thorough);
+
+}  // namespace souk

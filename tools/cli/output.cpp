@@ -1,0 +1,79 @@
+#include "tools/cli/output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "platform/core/descriptor.hpp"
+
+namespace souk {
+namespace {
+
+constexpr std::size_t rows_at_once = 10'000;
+constexpr std::size_t items_listed = 4;
+
+std::size_t width_of(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+}  // namespace
+
+void print(std::string_view bytes) {
+  if (!write_all(STDOUT_FILENO, bytes)) throw_errno("cannot write the output");
+}
+
+void notice(std::string_view sentence) {
+  std::ignore = write_all(STDERR_FILENO, fmt::format("souk: {}\n", printable(sentence)));
+}
+
+std::string printable(std::string_view text) {
+  std::string shown;
+  for (std::size_t index = 0; index < text.size(); ++index) {
+    const auto byte = static_cast<unsigned char>(text[index]);
+    // U+0080 to U+009F are controls too.
+    const bool begins_control =
+        byte == 0xc2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xa0;
+    if (begins_control) ++index;
+    if (begins_control || byte < 0x20 || byte == 0x7f) {
+      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[index]));
+    } else {
+      shown += text[index];
+    }
+  }
+  return shown;
+}
+
+std::string count_of(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string list_some(const std::vector<std::string>& items, std::string_view separator) {
+  const auto shown = static_cast<std::ptrdiff_t>(std::min(items.size(), items_listed));
+  std::string text = fmt::format("{}", fmt::join(items.begin(), items.begin() + shown, separator));
+  if (items.size() > items_listed)
+    text += fmt::format("{}and {} more", separator, items.size() - items_listed);
+  return text;
+}
+
+void TextTable::add(std::vector<std::string> row) {
+  widths_.resize(std::max(widths_.size(), row.size()));
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    row[column] = row[column].empty() ? "-" : printable(row[column]);
+    widths_[column] = std::max(widths_[column], width_of(row[column]));
+  }
+  rows_.push_back(std::move(row));
+  if (rows_.size() == rows_at_once) flush();
+}
+
+void TextTable::flush() {
+  std::string text;
+  for (const std::vector<std::string>& row : std::exchange(rows_, {})) {
+    for (std::size_t column = 0; column + 1 < row.size(); ++column) {
+      (text += row[column]).append(widths_[column] - width_of(row[column]) + 2, ' ');
+    }
+    (text += row.back()) += '\n';
+  }
+  print(text);
+}
+
+}  // namespace souk

@@ -1,0 +1,172 @@
+// The commands that start tasks: run, submit and retry.
+#include <fmt/format.h>
+
+#include <csignal>
+
+#include "tools/cli/commands.hpp"
+#include "tools/cli/following.hpp"
+#include "tools/cli/interrupts.hpp"
+#include "tools/cli/job_options.hpp"
+#include "tools/cli/obstacles.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/daemon/background.hpp"
+
+namespace souk {
+namespace {
+
+// As a shell and timeout(1) have them.
+constexpr int cannot_start_status = 127;
+constexpr int time_limit_status = 124;
+
+constexpr const char* placeholder_help =
+    "No shell is involved. %{task} and %{line} are replaced in arguments and in --stdout and --stderr.\n"
+    "Tasks get SOUK_JOB, SOUK_TASK, SOUK_LINE, SOUK_NODE, SOUK_ATTEMPT, SOUK_CPUS and OMP_NUM_THREADS.\n";
+
+Option wait_option() { return {"wait", "", "Also wait for the job to end, as `souk wait` does"}; }
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
+  std::vector<Option> options;
+  for (const std::vector<Option>& group : groups) options.insert(options.end(), group.begin(), group.end());
+  return options;
+}
+
+int exit_as_tasks_did(JobHandle& job, const JobStatus& status) {
+  if (status.state == State::done) return 0;
+  if (status.state != State::failed) {
+    report_ending(job, status);
+    return 1;
+  }
+  const Cause& cause = status.failures.front().cause;
+  if (status.tasks.total > 1) {
+    report_ending(job, status);
+  } else if (cause.reason != Reason::exit) {
+    notice(fmt::format("job {} failed: {}", job.label(), describe(cause)));
+  }
+  if (cause.reason == Reason::cannot_start) return cannot_start_status;
+  if (cause.reason == Reason::time_limit) return time_limit_status;
+  if (cause.signal) return exit_status_for(*cause.signal);
+  return cause.reason == Reason::exit ? cause.exit_code.value_or(1) : 1;
+}
+
+void cancel_on_interrupt(JobHandle& job, int signal) {
+  job.persist(nullptr);
+  catch_interrupts(
+      fmt::format("gave up cancelling job {0}, which may go on; `souk cancel {0}` stops it", job.label()));
+  if (job.ask<JobStatus>(Cancel{}).state != State::cancelled)
+    return notice(fmt::format("job {} had ended already", job.label()));
+  catch_interrupts(fmt::format("job {} is cancelled; its tasks are being stopped", job.label()));
+  if (await_cancellation(job).finished && signal != SIGPIPE)
+    notice(fmt::format("job {} was cancelled", job.label()));
+}
+
+int run(const Arguments& arguments) {
+  const Submit submission = describe_job(arguments);
+  const StateDirectory directory = directory_of(arguments);
+  if (!directory.was_set_up() && !directory.running_node()) {
+    try {
+      bring_up(directory, {});
+      notice("started a node on this machine; `souk down` stops it");
+    } catch (const Error&) {
+      // Another `souk run` may have been first.
+      if (!directory.running_node()) throw;
+    }
+  }
+  Connection connection(directory);
+  std::signal(SIGPIPE, SIG_IGN);
+  catch_interrupts("interrupted while submitting; `souk status` shows whether the job exists");
+  JobHandle job = JobHandle::submit(connection, submission);
+  try {
+    catch_interrupts(fmt::format("job {0} goes on; `souk cancel {0}` stops it", job.label()));
+    connection.while_waiting(throw_if_interrupted);
+    job.persist([](const std::string& trouble) { notice(trouble); });
+    bool has_advised = false;
+    copy_logs(job, {.follow = true}, {STDOUT_FILENO, STDERR_FILENO}, [&] {
+      if (std::exchange(has_advised, true) || job.status().state != State::queued) return;
+      advise_on_placement(connection, job, submission.spec.recipe.needs, false);
+    });
+    return exit_as_tasks_did(job, await_end(job, never));
+  } catch (const Interrupted& interrupt) {
+    cancel_on_interrupt(job, interrupt.signal);
+    return exit_status_for(interrupt.signal);
+  }
+}
+
+int wait_if_asked(const Arguments& arguments, Connection& connection, const JobHandle& job) {
+  std::vector<JobHandle> jobs{job};
+  return arguments.has("wait") ? wait_for_jobs(connection, jobs, never) : 0;
+}
+
+int submit(const Arguments& arguments) {
+  const Submit submission = describe_job(arguments);
+  const Recipe& recipe = submission.spec.recipe;
+  Connection connection(directory_of(arguments));
+  const JobHandle job = JobHandle::submit(connection, submission);
+  print(job.label() + '\n');
+  if (!program_is_here(submission.spec)) {
+    const bool is_left_behind = !recipe.runs_in_place() && access(recipe.command.front().c_str(), X_OK) == 0;
+    notice(is_left_behind
+               ? fmt::format("{} will not be in the tasks' scratch directories; give its full path",
+                             recipe.command.front())
+               : fmt::format("no program {} can be run here; tasks will fail on nodes that lack it too",
+                             recipe.command.front()));
+  }
+  advise_on_placement(connection, job, recipe.needs, true);
+  return wait_if_asked(arguments, connection, job);
+}
+
+int retry(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  JobHandle job = JobHandle::named(connection, arguments.operands.front());
+  JobSpec spec = job.ask<Spec>(AskSpec{}).spec;
+  apply_job_options(arguments, spec);
+  const auto status = job.order<JobStatus>(Retry{spec});
+  if (status.state == State::done) {
+    notice(fmt::format("every task of job {} has succeeded; there is nothing to retry", job.label()));
+    return 0;
+  }
+  notice(fmt::format("running {} of job {} again", count_of(status.tasks.total - status.tasks.done, "task"),
+                     job.label()));
+  advise_on_placement(connection, job, spec.recipe.needs, true);
+  return wait_if_asked(arguments, connection, job);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {.name = "run",
+          .summary = "Run a command on the grid, show its output and exit as it did",
+          .operands = Operands::program,
+          .operand_name = "-- PROGRAM [ARGUMENT...]",
+          .options = joined({task_set_options(), job_options()}),
+          .footer = fmt::format(
+              "{}Ctrl-C cancels the job. If no grid was ever set up, this starts one node here.\n\n"
+              "Example:\n  souk run --array 1-8 -- ./simulate --seed %{{task}}",
+              placeholder_help),
+          .run = run};
+}
+
+Command submit_command() {
+  return {
+      .name = "submit",
+      .summary = "Queue a job, and print its id once it is on disk",
+      .operands = Operands::program,
+      .operand_name = "-- PROGRAM [ARGUMENT...]",
+      .options = joined({task_set_options(), job_options(), {wait_option()}}),
+      .footer = fmt::format(
+          "{}\nExamples:\n  souk submit --array 1-1000 --stdout 'out/%{{task}}.txt' -- ./simulate %{{task}}\n"
+          "  ls *.wav | souk submit --each-line - -- flac %{{line}}",
+          placeholder_help),
+      .run = submit};
+}
+
+Command retry_command() {
+  return {.name = "retry",
+          .summary = "Run again the tasks of a finished job that did not succeed",
+          .operands = Operands::one,
+          .operand_name = "JOB",
+          .options = joined({job_options(), {wait_option()}}),
+          .footer = "Options that are not given stay as they were.\n\nExample:\n  souk retry last --mem 8G",
+          .run = retry};
+}
+
+}  // namespace souk

@@ -1,0 +1,102 @@
+// The commands that take any node out of service, or put it back: drain, resume and remove.
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "agents/protocol/job_protocol.hpp"
+#include "agents/protocol/node_protocol.hpp"
+#include "platform/membership/membership_protocol.hpp"
+#include "tools/cli/commands.hpp"
+#include "tools/cli/output.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration remote_timeout = 10s;
+constexpr Duration poll_interval = 50ms;
+
+NodeId set_drain(Connection& connection, const std::string& name, const SetDrain& order) {
+  const NodeId node = connection.node_named(name);
+  connection.ask<Agreed>(address_at(node, kinds::resource), order, remote_timeout);
+  return node;
+}
+
+int drain(const Arguments& arguments) {
+  const std::string& name = arguments.operands.front();
+  Connection connection(directory_of(arguments));
+  const NodeId node = set_drain(connection, name, {true, arguments.has("now")});
+  if (!arguments.has("wait")) {
+    notice(fmt::format("{} is draining; `souk nodes` shows when it is drained", name));
+    return 0;
+  }
+  NodeReport report;
+  for (; report.state != NodeState::drained; std::this_thread::sleep_for(poll_interval)) {
+    report = connection.ask<NodeReport>(address_at(node, kinds::resource), Inquiry{}, remote_timeout);
+    if (report.state == NodeState::up)
+      throw Error(Fault::operation, name + " was resumed before it had drained");
+  }
+  if (report.homes == 0) {
+    notice(name + " is drained, and can be switched off");
+  } else {
+    notice(fmt::format(
+        "{} runs no task, but is still the home of {}: no other node is up, or none sees their output "
+        "directory",
+        name, count_of(report.homes, "job")));
+  }
+  return 0;
+}
+
+int resume(const Arguments& arguments) {
+  Connection connection(directory_of(arguments));
+  set_drain(connection, arguments.operands.front(), {});
+  return 0;
+}
+
+int remove(const Arguments& arguments) {
+  const std::string& name = arguments.operands.front();
+  Connection connection(directory_of(arguments));
+  const NodeId node = connection.node_named(name);
+  if (node != connection.self() && !arguments.has("force")) {
+    const auto answer = connection.exchange(make_envelope(address_at(node, kinds::desk), {}, ListJobs{}), 1s);
+    if (answer && !open_answer<JobList>(*answer).jobs.empty()) {
+      throw Error(Fault::operation,
+                  fmt::format("{0} is the home of jobs, which would be lost; move them with "
+                              "`souk drain {0} --wait`, or give --force",
+                              name));
+    }
+  }
+  connection.ask<Agreed>(kinds::membership, RemoveMember{node});
+  return 0;
+}
+
+}  // namespace
+
+Command drain_command() {
+  return {.name = "drain",
+          .summary = "Move tasks and jobs' homes off a node, and take it off sale",
+          .operands = Operands::one,
+          .operand_name = "NODE",
+          .options = {{"wait", "", "Return when the node is drained"},
+                      {"now", "", "Also stop tasks that cannot checkpoint; they start again elsewhere"}},
+          .footer = "Tasks with --checkpoint move at once. Others finish first, unless --now is given.",
+          .run = drain};
+}
+
+Command resume_command() {
+  return {.name = "resume",
+          .summary = "Put a drained node back on sale",
+          .operands = Operands::one,
+          .operand_name = "NODE",
+          .run = resume};
+}
+
+Command remove_command() {
+  return {.name = "remove",
+          .summary = "Withdraw a node's key for good",
+          .operands = Operands::one,
+          .operand_name = "NODE",
+          .options = {{"force", "", "Even if it is the home of jobs"}},
+          .run = remove};
+}
+
+}  // namespace souk

@@ -1,0 +1,116 @@
+#include "tools/client/connection.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <thread>
+
+#include "agents/protocol/kinds.hpp"
+#include "agents/protocol/node_protocol.hpp"
+#include "platform/membership/membership_protocol.hpp"
+#include "platform/net/listen_address.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration slice = 100ms;
+
+pid_t require_node(const StateDirectory& directory) {
+  if (const std::optional<pid_t> process = directory.running_node()) return *process;
+  const char* const what = directory.was_set_up() ? "its node is not running" : "none has been set up";
+  throw Error(Fault::unreachable,
+              fmt::format("no grid in {}: {}; start it with `souk up`", directory.path().string(), what));
+}
+
+KeyText read_key(const StateDirectory& directory) {
+  // A node that is starting for the first time holds the lock a moment before it has a key.
+  KeyText key;
+  for (int tries = 0; !(std::ifstream(directory.key_file()) >> key); ++tries) {
+    require_node(directory);
+    if (tries == 2000)
+      throw Error(Fault::unreachable,
+                  directory.key_file() + " is missing; restart the node to have it written again");
+    std::this_thread::sleep_for(5ms);
+  }
+  return key;
+}
+
+}  // namespace
+
+Connection::Connection(StateDirectory directory)
+    : directory_(std::move(directory)),
+      process_(require_node(directory_)),
+      keys_(key_pair_of(read_key(directory_))),
+      self_(node_id_of(keys_.public_key)) {
+  local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
+}
+
+Caller* Connection::detour() {
+  if (detour_ || !roster_) return detour_ ? &*detour_ : nullptr;
+  std::vector<std::pair<std::string, KeyText>> ways;
+  for (const auto& [node, member] : roster_->members()) {
+    if (node == self_ || member.removed) continue;
+    for (std::string& endpoint : member.contact.endpoints_from(host_name()))
+      ways.emplace_back(std::move(endpoint), member.contact.key);
+  }
+  if (ways.empty()) return nullptr;
+  const auto& [endpoint, key] = ways[detours_tried_++ % ways.size()];
+  return &detour_.emplace(endpoint, key, keys_);
+}
+
+std::optional<Envelope> Connection::exchange(const Envelope& question, Duration timeout) {
+  hook_();
+  const std::optional<pid_t> process = directory_.running_node();
+  if (process && *process != process_) {
+    process_ = *process;
+    local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
+  }
+  Caller* const caller = process && local_ ? &*local_ : detour();
+  if (caller == nullptr) {
+    std::this_thread::sleep_for(slice);
+    return std::nullopt;
+  }
+  const HostClock clock;
+  const std::uint64_t number = caller->send(question);
+  for (const Instant deadline = clock.now() + timeout; clock.now() < deadline && !caller->was_refused();) {
+    if (auto answer = caller->receive(number, std::min(slice, deadline - clock.now()))) return answer;
+    hook_();
+    if (directory_.running_node() != process) break;
+  }
+  if (caller->was_refused()) std::this_thread::sleep_for(slice);
+  detour_.reset();
+  return std::nullopt;
+}
+
+Error Connection::no_answer_from(NodeId node) const {
+  if (node != this_node && node != self_ && roster_ && has_own_node()) {
+    return {Fault::unreachable,
+            fmt::format("node {} does not answer; see `souk nodes`", roster_->name_of(node))};
+  }
+  return {Fault::unreachable,
+          fmt::format("the node in {} {} before it answered; `souk status` will show what took effect",
+                      directory_.path().string(), has_own_node() ? "stalled" : "stopped")};
+}
+
+const Roster& Connection::roster() {
+  if (!roster_) {
+    Roster fetched(self_);
+    for (const Member& member : ask<Members>(kinds::census, AskRoster{}).members) fetched.merge(member);
+    roster_ = std::move(fetched);
+  }
+  return *roster_;
+}
+
+std::string Connection::name_of(NodeId node) {
+  if (roster().find(node) == nullptr && has_own_node()) roster_.reset();
+  return roster().name_of(node);
+}
+
+NodeId Connection::node_named(const std::string& name) {
+  const Member* member = roster().find(name);
+  if (member == nullptr)
+    throw Error(Fault::input, fmt::format("no node is named '{}'; see `souk nodes`", name));
+  return node_id_of(member->contact.key);
+}
+
+}  // namespace souk

@@ -1,0 +1,73 @@
+// A client's line to the grid: through its own node or, once that has stopped, through any other.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "platform/membership/roster.hpp"
+#include "platform/net/call.hpp"
+#include "platform/net/caller.hpp"
+#include "platform/net/keys.hpp"
+#include "tools/client/state_directory.hpp"
+
+namespace souk {
+
+/// Returns the answer if it is an `Answer`; throws Error for a refusal or anything else.
+template <class Answer>
+Answer open_answer(const Envelope& envelope) {
+  dispatch<Refusal>(envelope, [](const Refusal& refusal) { refusal.raise(); });
+  if (!envelope.holds<Answer>())
+    throw Error(Fault::operation, "the node did not understand; it may be an older release");
+  return unpack<Answer>(envelope.body);
+}
+
+class Connection {
+ public:
+  /// Long, since an answer may have to wait for a slow disk.
+  static constexpr Duration usual_timeout = 60s;
+
+  /// Throws Error if no node runs in the directory.
+  explicit Connection(StateDirectory directory);
+
+  /// Called whenever a wait is interrupted, and a few times a second. It may throw.
+  void while_waiting(std::function<void()> hook) { hook_ = std::move(hook); }
+  /// Asks once. Nothing if no answer came in time, or the node went away.
+  std::optional<Envelope> exchange(const Envelope& question, Duration timeout);
+
+  template <class Answer, class Question>
+  Answer ask(const Address& to, const Question& question, Duration timeout = usual_timeout) {
+    const std::optional<Envelope> answer = exchange(make_envelope(to, {}, question), timeout);
+    if (!answer) throw no_answer_from(to.node);
+    return open_answer<Answer>(*answer);
+  }
+  template <class Answer, class Question>
+  Answer ask(Kind local_agent, const Question& question, Duration timeout = usual_timeout) {
+    return ask<Answer>(address_at(this_node, local_agent), question, timeout);
+  }
+
+  NodeId self() const { return self_; }
+  /// Fetched on first use. Until then the connection knows no way round its own node.
+  const Roster& roster();
+  /// Fetches the roster again for a node that has joined since.
+  std::string name_of(NodeId node);
+  /// Throws Error if there is no such node.
+  NodeId node_named(const std::string& name);
+  const StateDirectory& directory() const { return directory_; }
+  bool has_own_node() const { return directory_.running_node().has_value(); }
+
+ private:
+  Error no_answer_from(NodeId node) const;
+  Caller* detour();
+
+  StateDirectory directory_;
+  pid_t process_;
+  std::optional<Caller> local_;
+  std::optional<Caller> detour_;
+  std::size_t detours_tried_ = 0;
+  KeyPair keys_;
+  NodeId self_{};
+  std::optional<Roster> roster_;
+  std::function<void()> hook_ = [] {};
+};
+
+}  // namespace souk

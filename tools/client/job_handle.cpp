@@ -1,0 +1,86 @@
+#include "tools/client/job_handle.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "agents/protocol/node_protocol.hpp"
+#include "platform/container/container_protocol.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration first_timeout = 500ms;
+constexpr Duration longest_timeout = 32s;
+constexpr Duration census_timeout = 2500ms;
+
+}  // namespace
+
+std::string job_label(Connection& connection, const JobId& job) {
+  if (job.origin == connection.self()) return std::to_string(job.serial);
+  return fmt::format("{}@{}", job.serial, connection.name_of(job.origin));
+}
+
+JobHandle JobHandle::named(Connection& connection, const std::string& text) {
+  if (text == "last") return {connection, connection.ask<Submitted>(kinds::desk, FindLastJob{}).job};
+  const char* const end = text.data() + std::min(text.find('@'), text.size());
+  std::uint64_t number = 0;
+  const auto [stop, failure] = std::from_chars(text.data(), end, number);
+  if (failure != std::errc() || stop != end) {
+    throw Error(Fault::input,
+                fmt::format("'{}' is not a job; give a number such as 42, 42@NODE or last", text));
+  }
+  return {connection, job_id(*end == '@' ? connection.node_named(end + 1) : connection.self(), number)};
+}
+
+JobHandle JobHandle::submit(Connection& connection, const Submit& submission) {
+  return {connection, connection.ask<Submitted>(kinds::desk, submission).job};
+}
+
+Error JobHandle::no_such_job() const {
+  return {Fault::input, fmt::format("there is no job {}; `souk status` lists the jobs", label())};
+}
+
+/// The trail from where a job was submitted breaks when that node stops, so then every node is asked.
+bool JobHandle::locate() {
+  const auto census = connection_->exchange(
+      make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{}), census_timeout);
+  if (!census) return false;
+  for (const Census::Entry& entry : open_answer<Census>(*census).nodes) {
+    if (entry.report.state == NodeState::lost) continue;
+    const Envelope question = make_envelope(address_at(entry.node, kinds::container), {}, ListAgents{id()});
+    const std::optional<Envelope> answer = connection_->exchange(question, census_timeout);
+    if (!answer || open_answer<AgentList>(*answer).agents.empty()) continue;
+    address_.node = entry.node;
+    return true;
+  }
+  return false;
+}
+
+Envelope JobHandle::reach(Envelope question, Duration patience) {
+  // Fetched while the node is there to ask, so that the job can be followed after it has stopped.
+  if (on_outage_) connection_->roster();
+  bool has_warned = false;
+  int misses = 0;
+  for (Duration timeout = first_timeout;;) {
+    question.to = address_;
+    if (std::optional<Envelope> answer = connection_->exchange(question, patience + timeout)) {
+      address_.node = answer->from.node;
+      return std::move(*answer);
+    }
+    const NodeId silent = home();
+    if (locate()) {
+      if (home() == silent) timeout *= 2;
+      if (timeout <= longest_timeout) continue;
+    }
+    // A job that is on its way between two homes is at neither for a moment.
+    if (++misses < 2 && timeout <= longest_timeout) continue;
+    const std::string trouble =
+        fmt::format("the home of job {}, node {}, does not answer", label(), connection_->name_of(silent));
+    if (!on_outage_) throw Error(Fault::unreachable, trouble + "; the job goes on when that node is back");
+    if (!std::exchange(has_warned, true)) on_outage_(trouble + "; waiting for it");
+    timeout = first_timeout;
+  }
+}
+
+}  // namespace souk

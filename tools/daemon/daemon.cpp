@@ -1,0 +1,134 @@
+#include "tools/daemon/daemon.hpp"
+
+#include <fmt/format.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "agents/protocol/kinds.hpp"
+#include "agents/protocol/node_protocol.hpp"
+#include "agents/staff.hpp"
+#include "platform/core/log.hpp"
+#include "platform/files/file_service.hpp"
+#include "platform/membership/membership_agent.hpp"
+#include "platform/net/curve_transport.hpp"
+#include "platform/net/invitation.hpp"
+#include "platform/net/listen_address.hpp"
+#include "platform/net/topic.hpp"
+#include "platform/process/keeper.hpp"
+#include "platform/process/process_service.hpp"
+#include "tools/daemon/backup_service.hpp"
+#include "tools/daemon/identity.hpp"
+
+namespace souk {
+namespace {
+
+/// ZeroMQ's thread gets this long to send a stopping node's last packets.
+constexpr Duration parting_time = 30ms;
+
+Descriptor catch_stop_signals() {
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGTERM);
+  sigaddset(&stops, SIGINT);
+  // Under nohup a hang-up is ignored, and should stay so.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaddset(&stops, SIGHUP);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  sigprocmask(SIG_BLOCK, &stops, nullptr);
+  return Descriptor(signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+/// For the node alone: its tasks keep the limit that it was started with.
+void raise_descriptor_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void enter(const StateDirectory& directory) {
+  umask(077);
+  if (chdir(directory.path().c_str()) != 0) throw_errno("cannot enter " + directory.path().string());
+  if (access(directory.store_file().c_str(), F_OK) != 0 && directory.was_set_up()) {
+    throw Error(Fault::operation,
+                fmt::format("the store {} is missing; restore a backup, or move the directory aside "
+                            "to start afresh",
+                            directory.store_file()));
+  }
+}
+
+void serve(Container& container, Poller& poller, const Descriptor& signals, const Roster& roster,
+           const std::function<bool()>& is_vacant) {
+  int stops = 0;
+  poller.watch(signals.get(), [&] {
+    clear_signals(signals);
+    if (++stops > 1) return;
+    log_info("stopping");
+    container.post(make_envelope(address_at(roster.self(), kinds::resource), {}, ShutDown{}));
+  });
+  for (container.run_batch(); stops == 0 || (stops == 1 && !is_vacant()); container.run_batch()) {
+    if (roster.own().removed) break;
+    poller.wait(container.deadline());
+  }
+  poller.forget(signals.get());
+}
+
+}  // namespace
+
+void run_node(const StateDirectory& directory, const NodeOptions& options, const std::string& default_name,
+              const std::function<void()>& on_ready) {
+  // Mistakes in these should leave no half-made node behind.
+  if (!options.invitation.empty()) parse_invitation(options.invitation);
+  if (!options.listen.empty()) resolve_listen_address(options.listen);
+  const Descriptor lock = directory.lock();
+  enter(directory);
+  Nursery nursery(directory.file("scratch"));
+  raise_descriptor_limit();
+
+  const Capacity host = host_capacity();
+  const NodeProfile profile{{options.cpus.value_or(host.cpus), options.memory.value_or(host.memory)},
+                            options.labels,
+                            options.lease};
+  const Descriptor signals = catch_stop_signals();
+  Poller poller;
+  SqliteStore store(directory.store_file(), [&poller] { poller.interrupt(); });
+  const Identity identity = begin_incarnation(store, directory);
+  Roster roster = load_roster(store, node_id_of(identity.keys.public_key));
+  CurveTransport transport(identity.keys, options.listen, roster, poller);
+  enrol(roster, store, identity.keys, transport.contact(), options, default_name);
+
+  const HostClock clock;
+  std::mt19937_64 random(identity.incarnation ^ static_cast<std::uint64_t>(roster.self()));
+  Container container({clock, store, roster, std::ref(random), [](std::string_view /*event*/) {}},
+                      identity.incarnation, transport);
+  Gate gate(fmt::format("ipc://{}", StateDirectory::call_socket), roster, poller, container);
+  Topic topic(fmt::format("ipc://{}", StateDirectory::price_socket), address_at(roster.self(), kinds::ticker),
+              poller, container);
+  ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);
+  FileService files(store.open_reader(), poller, container);
+  BackupService backups(store, poller, container);
+  container.attach(kinds::client, gate);
+  container.attach(kinds::topic, topic);
+  container.attach(kinds::processes, processes);
+  container.attach(kinds::files, files);
+  container.attach(kinds::backups, backups);
+  transport.deliver_to([&](NodeId node, std::string_view packet) { container.accept_packet(node, packet); },
+                       gate);
+  const std::function<bool()> is_vacant = staff_node(container, roster, profile);
+
+  log_info("node {} is up in cluster {} with {} cpus and {} of memory", roster.own().name, roster.own().group,
+           profile.capacity.cpus, format_size(profile.capacity.memory));
+  on_ready();
+  serve(container, poller, signals, roster, is_vacant);
+  if (!store.is_full()) store.flush();
+  container.run_batch();
+  if (roster.members().size() > 1) std::this_thread::sleep_for(parting_time);
+  if (roster.own().removed) throw Error(Fault::operation, "this node has been removed from its grid");
+}
+
+}  // namespace souk

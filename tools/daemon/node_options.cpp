@@ -1,0 +1,122 @@
+#include "tools/daemon/node_options.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "platform/core/error.hpp"
+#include "routing/cluster_path.hpp"
+#include "tools/client/quantities.hpp"
+
+namespace souk {
+namespace {
+
+constexpr std::size_t max_name = 63;
+constexpr std::size_t max_label_bytes = 1024;
+constexpr std::uint32_t max_cpus = 4096;
+constexpr std::uint32_t max_local_nodes = 256;
+
+/// Names go into topics and job ids, where / and @ are separators.
+bool is_name(std::string_view text) {
+  const auto is_allowed = [](char letter) {
+    return letter > ' ' && letter < 0x7f && letter != '/' && letter != '@';
+  };
+  return !text.empty() && text.size() <= max_name && std::ranges::all_of(text, is_allowed);
+}
+
+std::string parse_name(const Setting& setting) {
+  if (is_name(setting.value)) return setting.value;
+  throw Error(Fault::input, fmt::format("{} needs 1 to {} ASCII characters without spaces, / or @, not '{}'",
+                                        setting.origin, max_name, setting.value.substr(0, 80)));
+}
+
+std::string parse_cluster(const Setting& setting) {
+  std::string path;
+  for (std::string_view rest = setting.value; !rest.empty();) {
+    const std::string_view part = rest.substr(0, rest.find('/'));
+    rest.remove_prefix(std::min(rest.size(), part.size() + 1));
+    if (!part.empty())
+      path +=
+          (path.empty() ? "" : "/") + parse_name({{}, std::string(part), "each part of " + setting.origin});
+  }
+  if (!path.empty() && depth_of(path) <= max_cluster_depth) return path;
+  throw Error(Fault::input, fmt::format("{} needs a path of 1 to {} names, such as eu/lab1", setting.origin,
+                                        max_cluster_depth));
+}
+
+void add_label(NodeOptions& options, const Setting& setting) {
+  auto [key, value] = parse_label(setting.origin, setting.value);
+  if (key == name_label)
+    throw Error(Fault::input, setting.origin + " cannot set the label 'name'; use --name");
+  options.labels[key] = std::move(value);
+  if (setting.value.size() > max_label_bytes || options.labels.size() > Summary::max_labels) {
+    throw Error(Fault::input, fmt::format("{}: a node may have {} labels of up to {} bytes", setting.origin,
+                                          Summary::max_labels, max_label_bytes));
+  }
+}
+
+Duration parse_lease(const Setting& setting) {
+  const Duration lease = parse_duration(setting.origin, setting.value);
+  if (lease < 1s || lease > 24h) throw Error(Fault::input, setting.origin + " must be from 1s to 1d");
+  return lease;
+}
+
+void apply(NodeOptions& options, const Setting& setting) {
+  const auto& [key, value, origin] = setting;
+  if (key == "name") {
+    options.name = parse_name(setting);
+  } else if (key == "cluster") {
+    options.cluster = parse_cluster(setting);
+  } else if (key == "listen") {
+    options.listen = value;
+  } else if (key == "join") {
+    options.invitation = value;
+  } else if (key == "cpus") {
+    options.cpus = parse_count(origin, value, 0, max_cpus);
+  } else if (key == "mem") {
+    options.memory = parse_size(origin, value);
+  } else if (key == "label" || key == "labels") {
+    add_label(options, setting);
+  } else if (key == "lease") {
+    options.lease = parse_lease(setting);
+  } else if (key == "nodes") {
+    options.nodes = parse_count(origin, value, 1, max_local_nodes);
+  } else {
+    throw Error(Fault::input, origin + " is not a node option; `souk node --help` lists them");
+  }
+}
+
+}  // namespace
+
+NodeOptions interpret(const Settings& settings) {
+  NodeOptions options;
+  for (const Setting& setting : settings) apply(options, setting);
+  return options;
+}
+
+Settings settings_of(const NodeOptions& options) {
+  Settings settings;
+  const auto add = [&](const std::string& key, std::string value) {
+    settings.push_back({key, std::move(value), "--" + key});
+  };
+  if (options.nodes > 1) add("nodes", std::to_string(options.nodes));
+  if (options.name) add("name", *options.name);
+  if (options.cluster) add("cluster", *options.cluster);
+  if (!options.listen.empty()) add("listen", options.listen);
+  if (options.cpus) add("cpus", std::to_string(*options.cpus));
+  if (options.memory) add("mem", fmt::format("{}B", *options.memory));
+  if (options.lease != NodeOptions().lease) add("lease", fmt::format("{}s", in_seconds(options.lease)));
+  for (const auto& [key, value] : options.labels) add("label", fmt::format("{}={}", key, value));
+  return settings;
+}
+
+Capacity host_capacity() {
+  cpu_set_t allowed;
+  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  return {static_cast<std::uint32_t>(is_known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN)),
+          static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+}
+
+}  // namespace souk

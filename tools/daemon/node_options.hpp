@@ -1,0 +1,47 @@
+// A node's options, from the command line or a TOML file.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agents/job/needs.hpp"
+
+namespace souk {
+
+/// One option as it was written.
+struct Setting {
+  std::string key;
+  std::string value;
+  /// For errors: "--cpus", or a file, line and key.
+  std::string origin;
+};
+/// A later one overrides an earlier.
+using Settings = std::vector<Setting>;
+
+struct NodeOptions {
+  /// Without these two, a node keeps what it had.
+  std::optional<std::string> name;
+  std::optional<std::string> cluster;
+  std::string listen;
+  std::string invitation;
+  std::optional<std::uint32_t> cpus;
+  std::optional<std::uint64_t> memory;
+  Labels labels;
+  Duration lease = 30s;
+  /// For `souk up` alone.
+  std::uint32_t nodes = 1;
+
+  bool operator==(const NodeOptions&) const = default;
+};
+
+/// Throws Error for an unknown key or a bad value.
+NodeOptions interpret(const Settings& settings);
+/// The shortest settings that mean the same, less the invitation, which is a secret and is needed only once.
+Settings settings_of(const NodeOptions& options);
+
+/// What this process may use of its host.
+Capacity host_capacity();
+
+}  // namespace souk

@@ -1,0 +1,7 @@
+#include "tools/cli/commands.hpp"
+
+int main(int count, char** words) {
+  return souk::run_command_line(
+      "souk", "Souk runs your commands on a grid of machines that has no central scheduler.",
+      souk::all_commands(), {words + 1, words + count});
+}
