@@ -13,3 +13,6 @@ target_link_libraries(souk_unit_tests PRIVATE GTest::gmock GTest::gtest)
 # The tests spend their time in the libraries, so optimizing their own code would only slow the build.
 target_compile_options(souk_unit_tests PRIVATE -O0)
 gtest_discover_tests(souk_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
+
+add_executable(souk-bench bench/driver.cpp)
+target_link_libraries(souk-bench PRIVATE souk_tools)
