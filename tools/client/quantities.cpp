@@ -187,7 +187,7 @@ std::pair<std::string, std::string> parse_label(std::string_view what, std::stri
 }
 
 std::string format_duration(Duration duration) {
-  if (duration < 1s) return fmt::format("{:.3g}ms", in_seconds(duration) * 1000);
+  if (duration < 999'500us) return fmt::format("{:.3g}ms", in_seconds(duration) * 1000);
   if (duration < 59'950ms) return fmt::format("{:.3g}s", std::round(in_seconds(duration) * 10) / 10);
   const std::int64_t seconds = std::chrono::round<std::chrono::seconds>(duration).count();
   if (seconds < 3600) return fmt::format("{}m{:02}s", seconds / 60, seconds % 60);
