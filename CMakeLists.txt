@@ -12,6 +12,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(SOUK_BUILD_TESTS "Build the tests and benchmarks" ON)
+option(SOUK_LIBFUZZER "Build souk-fuzz, which needs Clang" OFF)
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)

@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(fuzz)
+
 # One binary, since each costs a link. It has its own main, which makes the nursery before any thread.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp support/*.cpp)
 add_executable(souk_unit_tests ${sources})
@@ -9,7 +11,7 @@ foreach(library souk_tools souk_agents souk_market souk_routing souk_virtual sou
     target_link_libraries(souk_unit_tests PRIVATE ${library})
   endif()
 endforeach()
-target_link_libraries(souk_unit_tests PRIVATE GTest::gmock GTest::gtest)
+target_link_libraries(souk_unit_tests PRIVATE souk_fuzz_targets GTest::gmock GTest::gtest)
 # The tests spend their time in the libraries, so optimizing their own code would only slow the build.
 target_compile_options(souk_unit_tests PRIVATE -O0)
 gtest_discover_tests(souk_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
