@@ -46,7 +46,7 @@ void CensusAgent::on(Context& context, const Address& from, const TakeCensus& qu
 
 void CensusAgent::on(Context& /*context*/, const Address& from, NodeReport report) {
   silent_.erase(from.node);
-  last_reports_[from.node] = report;
+  if (std::exchange(last_reports_[from.node], report).state != report.state) remembered_.clear();
   const auto poll = polls_.find(report.token);
   if (poll != polls_.end() && poll->second.awaited.erase(from.node) > 0)
     poll->second.reports[from.node] = std::move(report);
