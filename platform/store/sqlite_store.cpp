@@ -19,6 +19,8 @@ namespace {
 
 constexpr int application_id = 0x536f756b;  // "Souk"
 constexpr auto room_check_interval = 500ms;
+/// The first failures give up the ballast and shrink the log, either of which may make room.
+constexpr int failures_before_flush_gives_up = 3;
 
 /// "unix-excl" keeps the log's index in this process, not in shared memory, which NFS cannot provide.
 SQLite::Database connect(const std::string& path, int flags = 0) {
@@ -132,7 +134,12 @@ class SqliteStore::Committer {
 
   void flush() {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return committed() == submitted_; });
+    changed_.wait(lock, [this] {
+      return committed() == submitted_ || failures_for_room_ >= failures_before_flush_gives_up;
+    });
+    if (committed_ == submitted_) return;
+    throw Error(Fault::operation,
+                fmt::format("cannot write to {}: the disk is full; make room", database_.getFilename()));
   }
 
   bool is_full() const { return full_; }
@@ -179,6 +186,7 @@ class SqliteStore::Committer {
       }
     }
     transaction.commit();
+    failures_for_room_ = 0;
     committed_ += batches.size();
     batches.clear();
     return true;
@@ -186,6 +194,7 @@ class SqliteStore::Committer {
     // SQLite reports an exceeded quota as a failed write.
     if (error.getErrorCode() == SQLITE_FULL || error.getExtendedErrorCode() == SQLITE_IOERR_WRITE) {
       if (!full_.exchange(true)) log_warning("the disk is full: no new jobs or results until there is room");
+      ++failures_for_room_;
       ballast_.release();
       shrink_log();
     } else {
@@ -216,6 +225,7 @@ class SqliteStore::Committer {
   std::uint64_t submitted_ = 0;
   std::atomic<std::uint64_t> committed_ = 0;
   std::atomic<bool> full_;
+  std::atomic<int> failures_for_room_ = 0;
   std::atomic<bool> failed_ = false;
   std::exception_ptr failure_;
   std::jthread thread_;

@@ -25,7 +25,7 @@ class SqliteStore final : public Store {
   std::uint64_t committed() const override;
   bool is_full() const override;
 
-  /// Blocks until everything submitted is on disk.
+  /// Blocks until everything submitted is on disk. Throws Error if there is no room for it.
   void flush();
   /// A connection of its own, for another thread.
   std::unique_ptr<StoreReader> open_reader() const;
