@@ -1,6 +1,8 @@
 #include "tools/cli/command_line.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 
@@ -18,7 +20,8 @@ void add_option(CLI::App& parser, const Option& option) {
   CLI::Option* added = option.value.empty() ? parser.add_flag("--" + option.name)->disable_flag_override()
                                             : parser.add_option("--" + option.name)->type_name(option.value);
   added->description(option.help);
-  if (option.repeats) added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  // Repeats are judged after parsing, for the sake of a plainer message.
+  added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.help.empty()) added->group("");
 }
 
@@ -89,6 +92,10 @@ std::optional<Arguments> parse(const std::string& name, const Command& command,
   } catch (const CLI::CallForHelp&) {
     print(parser.help());
     return std::nullopt;
+  } catch (const CLI::ArgumentMismatch& error) {
+    const std::string_view complaint = error.what();
+    if (!complaint.ends_with(" missing")) throw;
+    throw CLI::ValidationError(fmt::format("{} needs a value", complaint.substr(0, complaint.find(':'))));
   }
   Arguments arguments{.operands = parser.remaining()};
   for (const std::string& word : arguments.operands) {
@@ -110,6 +117,14 @@ std::optional<Arguments> parse(const std::string& name, const Command& command,
   return arguments;
 } catch (const CLI::Error& error) {
   throw Error(Fault::input, fmt::format("{}; see `{} --help`", error.what(), name));
+}
+
+/// Otherwise the next file or socket to be opened would be taken for a standard stream.
+void fill_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // Read-only, so that output which has nowhere to go still fails.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
 }
 
 int dispatch_command(const std::string& program, const std::string& summary,
@@ -147,6 +162,7 @@ int dispatch_command(const std::string& program, const std::string& summary,
 
 int run_command_line(const std::string& program, const std::string& summary,
                      const std::vector<Command>& commands, std::vector<std::string> words) try {
+  fill_closed_streams();
   return dispatch_command(program, summary, commands, std::move(words));
 } catch (const Error& error) {
   notice(error.what());

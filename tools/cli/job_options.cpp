@@ -22,12 +22,6 @@ namespace fs = std::filesystem;
 constexpr Duration checkpoint_grace = 60s;
 constexpr const char* owner_account = "owner";
 
-Duration positive_duration(const std::string& what, const std::string& text) {
-  const Duration duration = parse_duration(what, text);
-  if (duration <= 0s) throw Error(Fault::input, what + " must be longer than zero");
-  return duration;
-}
-
 void apply_environment(const Arguments& arguments, Recipe& recipe) {
   const Environment own = own_environment();
   Environment environment = parse_environment(recipe.environment);
@@ -74,9 +68,10 @@ void apply_needs(const Arguments& arguments, Needs& needs) {
 void apply_limits(const Arguments& arguments, Recipe& recipe) {
   ProcessLimits& limits = recipe.limits;
   limits.memory = recipe.needs.requirements.memory;
-  if (const auto text = arguments.value("time-limit")) limits.time = positive_duration("--time-limit", *text);
+  if (const auto text = arguments.value("time-limit"))
+    limits.time = parse_positive_duration("--time-limit", *text);
   if (const auto text = arguments.value("checkpoint-every"))
-    limits.checkpoint_every = positive_duration("--checkpoint-every", *text);
+    limits.checkpoint_every = parse_positive_duration("--checkpoint-every", *text);
   if (!limits.checkpoints && (arguments.has("checkpoint") || arguments.has("checkpoint-every"))) {
     limits.checkpoints = true;
     limits.grace = checkpoint_grace;

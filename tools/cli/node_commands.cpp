@@ -42,7 +42,12 @@ Settings settings_from(const Arguments& arguments) {
 }
 
 int up(const Arguments& arguments) {
-  const Started started = bring_up(directory_of(arguments), settings_from(arguments));
+  const StateDirectory directory = directory_of(arguments);
+  const Started started = bring_up(directory, settings_from(arguments));
+  if (const std::size_t known = directory.existing_siblings().size() + 1; known > started.nodes) {
+    notice(fmt::format("left {} from before stopped, which shows as lost; `souk up --nodes {}` starts all",
+                       count_of(known - started.nodes, "node"), known));
+  }
   notice(fmt::format("{} {} {}up", count_of(started.nodes, "node"), started.nodes == 1 ? "is" : "are",
                      started.new_ones == 0 ? "already " : ""));
   return 0;
@@ -75,7 +80,7 @@ int node(const Arguments& arguments) {
 
 int invite(const Arguments& arguments) {
   const auto uses = parse_count("--uses", arguments.value("uses").value_or("1"), 1, 1'000'000);
-  const Duration valid_for = parse_duration("--expires", arguments.value("expires").value_or("1d"));
+  const Duration valid_for = parse_positive_duration("--expires", arguments.value("expires").value_or("1d"));
   Connection connection(directory_of(arguments));
   print(make_invitation(connection, uses, valid_for) + '\n');
   if (connection.roster().own().contact.endpoints.empty()) {

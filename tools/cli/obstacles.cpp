@@ -28,8 +28,10 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
                                      : "share the directory, or use --scratch"};
 }
 
-void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs, bool thorough) {
-  const Envelope question = make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{needs, true});
+void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs,
+                         bool at_submission) {
+  const Envelope question =
+      make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{needs, at_submission});
   const std::optional<Envelope> answer = connection.exchange(question, advice_timeout);
   if (!answer || !answer->holds<Census>()) return;
   bool some_node_fits = false;
@@ -47,7 +49,7 @@ void advise_on_placement(Connection& connection, const JobHandle& job, const Nee
   if (!some_node_fits) {
     notice(fmt::format("job {0} waits, since no node fits it now: {1}; see `souk explain {0}`", job.label(),
                        list_some(all, "; ")));
-  } else if (thorough && !left_out.empty()) {
+  } else if (at_submission && !left_out.empty()) {
     notice(fmt::format("job {} leaves out {}: {}; {}", job.label(), count_of(left_out.size(), "node"),
                        list_some(left_out, "; "), remedy));
   }

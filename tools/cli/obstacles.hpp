@@ -14,8 +14,9 @@ struct Obstacle {
 
 Obstacle obstacle_at(const Census::Entry& node, const Needs& needs);
 
-/// Says so if no node fits the job and, if `thorough`, also when its directory or environment leaves some
-/// out. It is only advice, so it never fails.
-void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs, bool thorough);
+/// Says so if no node fits the job. It is only advice, so it never fails. At submission it also names the
+/// nodes that the job's directory or environment leaves out, and makes do with a recent census, for speed.
+void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs,
+                         bool at_submission);
 
 }  // namespace souk

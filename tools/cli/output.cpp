@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <clocale>
+#include <cwchar>
 
 #include "platform/core/descriptor.hpp"
 
@@ -14,6 +16,19 @@ constexpr std::size_t items_listed = 4;
 
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+/// The length of the character that `text` begins with; 0 if that is a control or is not UTF-8.
+std::size_t printable_length(std::string_view text) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  if (text.front() >= ' ' && text.front() <= '~') return 1;
+  const locale_t before = uselocale(utf8);
+  wchar_t letter = 0;
+  std::mbstate_t state{};
+  const std::size_t length = std::mbrtowc(&letter, text.data(), text.size(), &state);
+  uselocale(before);
+  // U+0080 to U+009F are controls too.
+  return length <= text.size() && letter >= 0xa0 ? length : 0;
 }
 
 }  // namespace
@@ -28,17 +43,11 @@ void notice(std::string_view sentence) {
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (std::size_t index = 0; index < text.size(); ++index) {
-    const auto byte = static_cast<unsigned char>(text[index]);
-    // U+0080 to U+009F are controls too.
-    const bool begins_control =
-        byte == 0xc2 && index + 1 < text.size() && static_cast<unsigned char>(text[index + 1]) < 0xa0;
-    if (begins_control) ++index;
-    if (begins_control || byte < 0x20 || byte == 0x7f) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[index]));
-    } else {
-      shown += text[index];
-    }
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    if (length == 0) shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    shown += text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(1, length));
   }
   return shown;
 }

@@ -20,7 +20,8 @@ constexpr int time_limit_status = 124;
 
 constexpr const char* placeholder_help =
     "No shell is involved. %{task} and %{line} are replaced in arguments and in --stdout and --stderr.\n"
-    "Tasks get SOUK_JOB, SOUK_TASK, SOUK_LINE, SOUK_NODE, SOUK_ATTEMPT, SOUK_CPUS and OMP_NUM_THREADS.\n";
+    "Tasks get SOUK_JOB, SOUK_TASK, SOUK_LINE, SOUK_NODE, SOUK_ATTEMPT, SOUK_CPUS and OMP_NUM_THREADS.\n"
+    "Their standard input is empty.\n";
 
 Option wait_option() { return {"wait", "", "Also wait for the job to end, as `souk wait` does"}; }
 
@@ -30,7 +31,24 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
   return options;
 }
 
-int exit_as_tasks_did(JobHandle& job, const JobStatus& status) {
+/// What would mend the two usual reasons for a program not being found; empty if it is neither.
+std::string hint_about_program(const Recipe& recipe) {
+  const std::string& program = recipe.command.front();
+  if (access(program.c_str(), X_OK) != 0)
+    return program.find(' ') == std::string::npos ? "" : "no shell is involved, so use sh -c '...'";
+  if (program.starts_with('/')) return "";
+  if (!recipe.runs_in_place()) return "scratch directories start empty, so give its full path";
+  return program.find('/') == std::string::npos ? "for the one in this directory, write ./" + program : "";
+}
+
+void warn_of_missing_program(const JobSpec& spec) {
+  if (program_is_here(spec)) return;
+  const std::string hint = hint_about_program(spec.recipe);
+  notice(fmt::format("there is no program {} to run; {}", spec.recipe.command.front(),
+                     hint.empty() ? "tasks will fail on nodes that lack it too" : hint));
+}
+
+int exit_as_tasks_did(JobHandle& job, const JobStatus& status, const JobSpec& spec) {
   if (status.state == State::done) return 0;
   if (status.state != State::failed) {
     report_ending(job, status);
@@ -40,7 +58,10 @@ int exit_as_tasks_did(JobHandle& job, const JobStatus& status) {
   if (status.tasks.total > 1) {
     report_ending(job, status);
   } else if (cause.reason != Reason::exit) {
-    notice(fmt::format("job {} failed: {}", job.label(), describe(cause)));
+    const bool is_missing = cause.reason == Reason::cannot_start && !program_is_here(spec);
+    const std::string hint = is_missing ? hint_about_program(spec.recipe) : "";
+    notice(
+        fmt::format("job {} failed: {}{}{}", job.label(), describe(cause), hint.empty() ? "" : "; ", hint));
   }
   if (cause.reason == Reason::cannot_start) return cannot_start_status;
   if (cause.reason == Reason::time_limit) return time_limit_status;
@@ -84,7 +105,7 @@ int run(const Arguments& arguments) {
       if (std::exchange(has_advised, true) || job.status().state != State::queued) return;
       advise_on_placement(connection, job, submission.spec.recipe.needs, false);
     });
-    return exit_as_tasks_did(job, await_end(job, never));
+    return exit_as_tasks_did(job, await_end(job, never), submission.spec);
   } catch (const Interrupted& interrupt) {
     cancel_on_interrupt(job, interrupt.signal);
     return exit_status_for(interrupt.signal);
@@ -98,19 +119,11 @@ int wait_if_asked(const Arguments& arguments, Connection& connection, const JobH
 
 int submit(const Arguments& arguments) {
   const Submit submission = describe_job(arguments);
-  const Recipe& recipe = submission.spec.recipe;
   Connection connection(directory_of(arguments));
   const JobHandle job = JobHandle::submit(connection, submission);
   print(job.label() + '\n');
-  if (!program_is_here(submission.spec)) {
-    const bool is_left_behind = !recipe.runs_in_place() && access(recipe.command.front().c_str(), X_OK) == 0;
-    notice(is_left_behind
-               ? fmt::format("{} will not be in the tasks' scratch directories; give its full path",
-                             recipe.command.front())
-               : fmt::format("no program {} can be run here; tasks will fail on nodes that lack it too",
-                             recipe.command.front()));
-  }
-  advise_on_placement(connection, job, recipe.needs, true);
+  warn_of_missing_program(submission.spec);
+  advise_on_placement(connection, job, submission.spec.recipe.needs, true);
   return wait_if_asked(arguments, connection, job);
 }
 

@@ -87,9 +87,12 @@ Error Connection::no_answer_from(NodeId node) const {
     return {Fault::unreachable,
             fmt::format("node {} does not answer; see `souk nodes`", roster_->name_of(node))};
   }
-  return {Fault::unreachable,
-          fmt::format("the node in {} {} before it answered; `souk status` will show what took effect",
-                      directory_.path().string(), has_own_node() ? "stalled" : "stopped")};
+  const std::string log = directory_.file(StateDirectory::log_name);
+  return {
+      Fault::unreachable,
+      fmt::format("the node in {} {} before it answered; {} may say why, and `souk status` what took effect",
+                  directory_.path().string(), has_own_node() ? "stalled" : "stopped",
+                  access(log.c_str(), F_OK) == 0 ? log : "its log")};
 }
 
 const Roster& Connection::roster() {

@@ -42,25 +42,29 @@ Error JobHandle::no_such_job() const {
 }
 
 /// The trail from where a job was submitted breaks when that node stops, so then every node is asked.
-bool JobHandle::locate() {
+JobHandle::Whereabouts JobHandle::locate() {
   const auto census = connection_->exchange(
       make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{}), census_timeout);
-  if (!census) return false;
+  if (!census) return Whereabouts::unknown;
+  bool may_exist = false;
   for (const Census::Entry& entry : open_answer<Census>(*census).nodes) {
+    may_exist |= entry.node == home() || entry.report.state == NodeState::lost;
     if (entry.report.state == NodeState::lost) continue;
     const Envelope question = make_envelope(address_at(entry.node, kinds::container), {}, ListAgents{id()});
     const std::optional<Envelope> answer = connection_->exchange(question, census_timeout);
+    may_exist |= !answer;
     if (!answer || open_answer<AgentList>(*answer).agents.empty()) continue;
     address_.node = entry.node;
-    return true;
+    return Whereabouts::found;
   }
-  return false;
+  return may_exist ? Whereabouts::unknown : Whereabouts::gone;
 }
 
 Envelope JobHandle::reach(Envelope question, Duration patience) {
   // Fetched while the node is there to ask, so that the job can be followed after it has stopped.
   if (on_outage_) connection_->roster();
   bool has_warned = false;
+  bool is_gone = false;
   int misses = 0;
   for (Duration timeout = first_timeout;;) {
     question.to = address_;
@@ -69,7 +73,14 @@ Envelope JobHandle::reach(Envelope question, Duration patience) {
       return std::move(*answer);
     }
     const NodeId silent = home();
-    if (locate()) {
+    const Whereabouts whereabouts = locate();
+    const bool was_gone = std::exchange(is_gone, whereabouts == Whereabouts::gone);
+    if (was_gone && is_gone) {
+      throw Error(Fault::operation,
+                  fmt::format("job {} is gone: node {} was removed, and no other is its home", label(),
+                              connection_->name_of(silent)));
+    }
+    if (whereabouts == Whereabouts::found) {
       if (home() == silent) timeout *= 2;
       if (timeout <= longest_timeout) continue;
     }

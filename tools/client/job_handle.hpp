@@ -48,8 +48,11 @@ class JobHandle {
   JobStatus status(Duration patience = {}) { return ask<JobStatus>(AskStatus{patience}, patience); }
 
  private:
+  /// A job is gone if its home has been removed and every node that is left says that it is not there.
+  enum class Whereabouts { found, unknown, gone };
+
   Envelope reach(Envelope question, Duration patience);
-  bool locate();
+  Whereabouts locate();
   Error no_such_job() const;
 
   Connection* connection_;

@@ -158,6 +158,12 @@ Duration parse_duration(std::string_view what, std::string_view text) {
   return from_seconds(*seconds);
 }
 
+Duration parse_positive_duration(std::string_view what, std::string_view text) {
+  const Duration duration = parse_duration(what, text);
+  if (duration <= 0s) reject(what, text, "a duration longer than zero");
+  return duration;
+}
+
 Rate parse_rate(std::string_view what, std::string_view text) {
   std::string_view rest = text;
   const auto credits = take_number<double>(rest);

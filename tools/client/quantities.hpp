@@ -16,6 +16,7 @@ std::uint64_t parse_count(std::string_view what, std::string_view text, std::uin
 std::uint64_t parse_size(std::string_view what, std::string_view text);
 /// 90s, 1h30m, 2d, 250ms or 01:30:00.
 Duration parse_duration(std::string_view what, std::string_view text);
+Duration parse_positive_duration(std::string_view what, std::string_view text);
 /// Credits an hour.
 Rate parse_rate(std::string_view what, std::string_view text);
 /// 1-1000:2,2000. A number that is named twice counts once.

@@ -34,7 +34,7 @@ void start_node(const StateDirectory& directory, const NodeOptions& options,
   Environment environment = own_environment();
   environment["SOUK_JOIN"] = options.invitation;
   node.environment = assignments_of(environment);
-  const std::string log_path = directory.file("node.log");
+  const std::string log_path = directory.file(StateDirectory::log_name);
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log) throw_errno("cannot open " + log_path);
