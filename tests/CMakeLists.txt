@@ -18,3 +18,5 @@ gtest_discover_tests(souk_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PR
 
 add_executable(souk-bench bench/driver.cpp)
 target_link_libraries(souk-bench PRIVATE souk_tools)
+
+add_subdirectory(e2e)
