@@ -45,8 +45,10 @@ struct JobStatus {
   /// Set once no task is left anywhere, which for a cancelled job is a little after the cancel.
   std::optional<WallTime> finished;
   std::optional<WallTime> expected_finish;
+  /// Set only in the answer to AskStatus.
+  bool home_is_full = false;
   SOUK_MESSAGE(JobStatus, job, name, account, home, state, tasks, failures, submitted, finished,
-               expected_finish)
+               expected_finish, home_is_full)
 };
 
 /// To the desk. Answered by JobList: a page of the jobs whose home this is, or once was.

@@ -30,9 +30,9 @@ bool Enquiries::answer(Context& context, const Envelope& question, bool may_hold
   bool answered = true;
   dispatch<AskStatus>(question, [&](const AskStatus& /*unused*/) {
     answered = !may_hold || view.state().finished;
-    if (answered)
-      context.notify(question.from,
-                     status_of(context.self().agent, view.state(), context.node(), context.wall()));
+    JobStatus status = status_of(context.self().agent, view.state(), context.node(), context.wall());
+    status.home_is_full = context.disk_is_full();
+    if (answered) context.notify(question.from, status);
   });
   dispatch<ReadLogs>(question, [&](const ReadLogs& request) {
     const LogPage page = view.read(request);
