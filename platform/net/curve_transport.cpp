@@ -22,6 +22,18 @@ std::string peer_key(zmq::message_t& payload) {
   return key != nullptr ? key : "";
 }
 
+int port_of(const std::string& tcp_endpoint) {
+  return std::stoi(tcp_endpoint.substr(tcp_endpoint.rfind(':') + 1));
+}
+
+/// Where the other nodes last knew this one to listen; 0 if it did not.
+int former_port(const Roster& roster) {
+  const Member* own = roster.find(roster.self());
+  if (own == nullptr) return 0;
+  const std::vector<std::string> endpoints = own->contact.endpoints_from(own->contact.host);
+  return !endpoints.empty() && endpoints.front().starts_with("tcp://") ? port_of(endpoints.front()) : 0;
+}
+
 }  // namespace
 
 CurveTransport::CurveTransport(KeyPair keys, const std::string& listen, const Roster& roster, Poller& poller)
@@ -66,14 +78,17 @@ void CurveTransport::listen_on(const std::string& listen) {
   for (const std::string& host : hosts) {
     const std::string endpoint = fmt::format("tcp://{}:{}", host, port);
     allow_address_family_of(socket, endpoint);
-    if (zmq_bind(socket.handle(), endpoint.c_str()) != 0) {
+    // If two nodes both came back on new ports, neither would find the other.
+    const bool keeps_port =
+        port == 0 &&
+        zmq_bind(socket.handle(), fmt::format("tcp://{}:{}", host, former_port(roster_)).c_str()) == 0;
+    if (!keeps_port && zmq_bind(socket.handle(), endpoint.c_str()) != 0) {
       // A name may have addresses that this host cannot use, such as IPv6 ones where that is off.
       if (errno != EADDRINUSE && errno != EACCES) continue;
       throw Error(Fault::operation, fmt::format("cannot listen on {}: {}; choose another port with --listen",
                                                 listen, errno_text(errno)));
     }
-    const std::string bound = socket.get(zmq::sockopt::last_endpoint);
-    port = std::stoi(bound.substr(bound.rfind(':') + 1));
+    port = port_of(socket.get(zmq::sockopt::last_endpoint));
     for (const std::string& reachable : reachable_hosts(host)) {
       (is_loopback(reachable) ? contact_.loopback : contact_.endpoints.emplace_back()) =
           fmt::format("tcp://{}:{}", reachable, port);
