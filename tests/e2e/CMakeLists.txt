@@ -1,7 +1,7 @@
 # Debian's own Python, since that is the one that has pyzmq and msgpack.
 find_program(SOUK_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# One test for each class. A class whose tests were all skipped, for want of root, shows as skipped.
+# One test for each class. It shows as skipped if any of its tests was, for want of root.
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 foreach(file ${files})

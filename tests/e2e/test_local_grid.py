@@ -1,8 +1,10 @@
 """`souk up`, `souk down` and the state directory."""
+import os
+import shutil
 import stat
 
 import processes
-from harness import HOLD, GridTest, shell, wait_until
+from harness import HOLD, SOUK, GridTest, shell, wait_until
 
 
 class LocalGrid(GridTest):
@@ -67,3 +69,18 @@ class LocalGrid(GridTest):
         (self.work / "node.toml").write_text('cpus = 7\nmem = "3G"\ncluster = "us"\n[label]\nrack = 4\n')
         node = self.node("a", "--config", "node.toml", cpus=2)
         self.assert_has(node.json("nodes")[0], cpus=2, mem=3 << 30, cluster="us", labels={"rack": "4"})
+
+
+class OrdinaryUser(GridTest):
+    def test_nodes_and_tasks_need_no_root(self):
+        if os.geteuid() != 0:
+            self.skipTest("needs root, to become another user")
+        # The build may lie where other users cannot see it.
+        copy = shutil.copy(SOUK, self.root)
+        for directory in [self.root, self.work]:
+            os.chown(directory, 4242, 4242)
+        client = self.client(prefix=["setpriv", "--reuid=4242", "--regid=4242", "--clear-groups",
+                                     "sh", "-c", f'exec {copy} "$@"'])
+        self.assertEqual(client.text("run", "--scratch", *shell("id -u; mkdir -p a/b; chmod 0 a")), "4242")
+        client.souk("down")
+        self.assertEqual(os.listdir(client.directory / "scratch"), [])

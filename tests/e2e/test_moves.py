@@ -51,6 +51,17 @@ class Checkpoints(GridTest):
         self.first.kill()
         self.assert_goes_on_at_b(job)
 
+    def test_a_large_checkpoint_keeps_its_folders_links_and_modes(self):
+        job = self.home.submit("--checkpoint", *shell(f"""cd "$SOUK_CHECKPOINT"
+            if [ -e sum ]; then [ -d empty -a -L link -a -x deep/big ] && sha1sum -c sum; exit; fi
+            mkdir deep empty; head -c 20000000 /dev/urandom > deep/big; chmod +x deep/big; ln -s deep/big link
+            sha1sum link > sum; trap 'exit 85' TERM; touch {self.work}/ready; sleep 999 & wait"""))
+        self.await_file("ready")
+        self.node("b", join=self.home)
+        self.home.souk("drain", "a", "--wait")
+        self.home.souk("wait", job)
+        self.assertEqual(self.home.logs(job), b"link: OK\n")
+
     def test_an_outbid_task_moves_to_a_cheaper_node(self):
         job = self.start_counter("--checkpoint", "--bid", 1)
         self.home.submit("--bid", 100, "--require", "name=a", "sleep", 999)

@@ -80,6 +80,27 @@ class Reachability(GridTest):
         for host in others:
             host.run("! ss -Hltn | grep .")
 
+    def test_a_node_that_only_dials_out_outlives_its_gateway(self):
+        hub, spare, other = network(self, "hub", "spare", "other")
+        gateway = self.node("gateway", *LISTEN, cpus=0, prefix=hub.prefix)
+        home = self.node("home", *LISTEN, cpus=0, join=gateway, prefix=spare.prefix)
+        worker = self.node("a", join=gateway, prefix=other.prefix)
+        home.await_state("a", "up")
+        gateway.kill()
+        worker.kill()
+        worker.start()
+        home.finish("true")
+
+    def test_nodes_that_listen_on_any_port_find_each_other_after_all_have_restarted(self):
+        host, = network(self, "alone")
+        home = self.node("home", "--listen", "127.0.0.1:0", cpus=0, prefix=host.prefix)
+        nodes = [home, self.node("a", "--listen", "127.0.0.1:0", join=home, prefix=host.prefix)]
+        for node in nodes:
+            node.stop()
+        for node in nodes:
+            node.start()
+        home.finish("true")
+
     def test_a_node_behind_a_firewall_works_although_it_listens(self):
         hub, *others = network(self, "hub", "first", "second")
         gateway = self.node("gateway", *LISTEN, cpus=0, prefix=hub.prefix)

@@ -78,6 +78,9 @@ class FullDisk(GridTest):
         self.await_file("printed")
         wait_until(lambda: home.souk("submit", "true", status=None).returncode, "a submission is refused")
         home.refuses(1, "disk.*full", "submit", "true")
+        for command in ["status", "explain"]:
+            self.assertRegex(home.text(command, wanted), "held up.*disk.*full")
+        self.assertRegex(home.popen("wait", wanted).stderr.readline(), b"held up.*disk.*full")
         home.souk("cancel", unwanted)
         home.souk("forget", finished, unwanted)
         self.make_room()

@@ -45,6 +45,7 @@ std::string conclusion(const JobStatus& status, const std::vector<Verdict>& verd
   if (status.finished)
     return fmt::format("has ended, {}: {}", name_of(status.state), summarize(status.tasks));
   if (status.state == State::cancelled) return "is cancelled, and its last tasks are being stopped";
+  if (status.home_is_full) return fmt::format("is held up: {}", full_home_advice);
   if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
   const bool some_fit = std::ranges::any_of(verdicts, &Verdict::fits);
   return fmt::format("has {} waiting, {}", count_of(status.tasks.queued, "task"),

@@ -88,11 +88,15 @@ void report_ending(JobHandle& job, const JobStatus& status) {
 JobStatus await_end(JobHandle& job, Instant deadline) {
   const HostClock clock;
   const ProgressBar bar;
-  for (;;) {
+  for (bool has_warned = false;;) {
     const Duration patience =
         std::clamp(deadline - clock.now(), Duration(0), bar.is_wanted() ? redraw_interval : poll_interval);
     JobStatus status = job.status(patience);
     if (status.finished || clock.now() >= deadline) return status;
+    if (status.home_is_full && status.state != State::cancelled && !std::exchange(has_warned, true)) {
+      bar.clear();
+      notice(fmt::format("job {} is held up: {}", job.label(), full_home_advice));
+    }
     bar.show(job.label(), status);
   }
 }

@@ -5,6 +5,9 @@
 
 namespace souk {
 
+inline constexpr const char* full_home_advice =
+    "the disk at its home is full; make room there, or `souk forget` old jobs";
+
 /// "3 of 10 tasks done, 2 running, 1 failed".
 std::string summarize(const TaskCounts& tasks);
 /// "2 tasks (such as 7): exit code 3".

@@ -67,6 +67,7 @@ void print_status(Connection& connection, const JobStatus& status) {
     add("expected", local_time(*status.expected_finish));
   }
   for (const FailureGroup& group : status.failures) add("failed", summarize(group, status.tasks.total));
+  if (status.home_is_full && !status.finished) add("held up", full_home_advice);
   if (status.state == State::queued) add("waiting", fmt::format("`souk explain {}` says why", label));
   print(text);
 }
