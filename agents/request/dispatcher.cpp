@@ -185,7 +185,8 @@ void Dispatcher::accept(Context& context, Tracked& posting, Outcome outcome) {
   const bool is_whole =
       ending != Ending::checkpointed && ending != Ending::stopped && ending != Ending::node_fault;
   posting.running.erase(task);
-  if (!posting.tasks.contains(task)) {
+  const bool was_lost = !posting.tasks.contains(task);
+  if (was_lost) {
     const bool wins = posting.contested.contains(task) && is_whole;
     posting.contested.erase(task);
     if (!wins) return context.tally("late result dropped");
@@ -201,7 +202,7 @@ void Dispatcher::accept(Context& context, Tracked& posting, Outcome outcome) {
   conduct.faulted |= ending == Ending::node_fault;
   conduct.succeeded |= outcome.result.succeeded();
   conduct.failures = outcome.result.succeeded() ? 0 : conduct.failures + (is_whole ? 1 : 0);
-  table_.accept(context, posting, std::move(outcome));
+  table_.accept(context, posting, std::move(outcome), was_lost);
 }
 
 void Dispatcher::end_contest(Context& context, const Tracked& winner, TaskIndex task) {

@@ -180,7 +180,7 @@ void TaskTable::keep_checkpoint(Context& context, Epoch epoch, const Outcome& ou
   remember(context, outcome.task, std::move(history));
 }
 
-void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome) {
+void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome, bool was_lost) {
   const TaskIndex task = outcome.task;
   ProcessResult& result = outcome.result;
   if (result.ending == Ending::checkpointed) return keep_checkpoint(context, posting.epoch, outcome);
@@ -190,6 +190,7 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
     return;
   }
   History history = history_of(task);
+  if (!was_lost || history.attempts == 0) ++history.attempts;
   const bool was_stopped = result.ending == Ending::stopped;
   // Even in a cancelled job a checkpoint is kept, for `souk retry` to go on from.
   if (was_stopped && (!state_.cancelled || history.checkpoint.size() > 0)) return evict(context, task);
@@ -200,14 +201,14 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
   if (!result.succeeded() && !state_.cancelled && history.failures < spec_.retries) {
     context.tally("failed task retried");
     erase_leftovers(context, task, {});
-    remember(context, task, {.attempts = history.attempts + 1, .failures = history.failures + 1});
+    remember(context, task, {.attempts = history.attempts, .failures = history.failures + 1});
     return state_.requeued.insert(task);
   }
   history.output.extend({posting.epoch, outcome.sent});
   history.output.tails = std::move(result.tails);
   const State state = was_stopped ? State::cancelled : result.succeeded() ? State::done : State::failed;
   conclude(context, task,
-           {{state, posting.node, history.attempts + 1, cause_of(result), plus(history.usage, result),
+           {{state, posting.node, history.attempts, cause_of(result), plus(history.usage, result),
              result.finished},
             std::move(history.output)});
 }

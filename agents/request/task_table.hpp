@@ -27,7 +27,8 @@ class TaskTable {
   bool lose(Context& context, TaskIndex task, NodeId node, const std::string& how);
 
   /// A task that ends with a checkpoint stays with its posting; any other leaves it.
-  void accept(Context& context, const Posting& posting, Outcome outcome);
+  /// `was_lost` is for an attempt that was counted already, when its agent fell silent.
+  void accept(Context& context, const Posting& posting, Outcome outcome, bool was_lost);
   void on(Context& context, const FilesExported& answer);
   bool is_backed_up() const { return exporter_.is_backed_up(); }
 

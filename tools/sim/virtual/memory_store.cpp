@@ -18,14 +18,15 @@ std::vector<Row> VirtualDisk::scan(const KeyRange& range, ScanLimit limit) const
   return rows;
 }
 
-void VirtualDisk::apply(std::vector<Write> batch) {
-  for (Write& write : batch) {
+void VirtualDisk::apply(const std::vector<Write>& batch) {
+  for (const Write& write : batch) {
     if (write.erase_until.empty()) {
-      rows_.insert_or_assign(std::move(write.key), std::move(write.value));
+      rows_.insert_or_assign(write.key, write.value);
     } else if (write.key < write.erase_until) {
       rows_.erase(rows_.lower_bound(write.key), rows_.lower_bound(write.erase_until));
     }
   }
+  if (on_commit) on_commit(batch);
 }
 
 void MemoryStore::submit(std::vector<Write> batch) {
@@ -47,7 +48,7 @@ void MemoryStore::begin_commit() {
 
 void MemoryStore::write_oldest(std::size_t count) {
   for (; count > 0; --count, ++committed_) {
-    disk_.apply(std::move(uncommitted_.front()));
+    disk_.apply(uncommitted_.front());
     uncommitted_.pop_front();
   }
 }

@@ -20,11 +20,13 @@ class VirtualDisk final : public StoreReader {
   };
 
   std::vector<Row> scan(const KeyRange& range, ScanLimit limit) const override;
-  void apply(std::vector<Write> batch);
+  void apply(const std::vector<Write>& batch);
   std::size_t row_count() const { return rows_.size(); }
 
   Duration commit_delay = 1ms;
   Room room = Room::plenty;
+  /// For a checker: called with each batch once it is on the disk.
+  std::function<void(const std::vector<Write>&)> on_commit;
 
  private:
   std::map<Bytes, Bytes> rows_;

@@ -29,6 +29,7 @@ class VirtualHost final : private Mailbox {
   /// The node handles nothing for that long. Its disk and processes work on.
   void stall(Duration duration) { stalled_until_ = std::max(stalled_until_, world_.now() + duration); }
 
+  bool is_stalled() const { return stalled_until_ > world_.now() + 1ms; }
   bool is_up() const { return node_ != nullptr; }
   NodeId id() const { return first_roster_.self(); }
   Incarnation incarnation() const { return incarnation_; }

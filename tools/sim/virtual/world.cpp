@@ -51,6 +51,7 @@ void World::tally(std::string_view event) {
   auto found = tallies_.find(event);
   if (found == tallies_.end()) found = tallies_.emplace(event, 0).first;
   ++found->second;
+  if (on_tally) on_tally(event);
 }
 
 std::uint64_t World::count_of(std::string_view event) const {

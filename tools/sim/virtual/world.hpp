@@ -37,6 +37,7 @@ class World {
   void tally(std::string_view event);
   std::uint64_t count_of(std::string_view event) const;
   const Tallies& tallies() const { return tallies_; }
+  std::function<void(std::string_view)> on_tally;
 
   /// Mixes a fact into the digest.
   void note(std::uint64_t fact) { digest_ = scramble(digest_ + fact + 1); }

@@ -1,0 +1,18 @@
+// The experiments of `souk sim`.
+#pragma once
+
+#include <limits>
+
+#include "tools/cli/command_line.hpp"
+#include "tools/client/quantities.hpp"
+
+namespace souk::sim {
+
+Command faults_command();
+
+inline std::uint64_t seed_of(const Arguments& arguments) {
+  return parse_count("--seed", arguments.value("seed").value_or("1"), 0,
+                     std::numeric_limits<std::int64_t>::max());
+}
+
+}  // namespace souk::sim
