@@ -18,7 +18,9 @@ struct Needs {
   /// Set for a task that runs in place.
   std::optional<DirectoryIdentity> directory;
   std::vector<std::string> paths;
-  SOUK_FIELDS(requirements, directory, paths)
+  /// A node known to see the directory, if that is not the node that asks.
+  std::optional<NodeId> witness;
+  SOUK_FIELDS(requirements, directory, paths, witness)
   bool operator==(const Needs&) const = default;
 };
 

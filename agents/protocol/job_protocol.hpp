@@ -144,7 +144,7 @@ struct MoveHome {
   SOUK_MESSAGE(MoveHome, candidates)
 };
 
-/// To that desk: none of them sees the directory that the job writes its output files in.
+/// To that desk: none of them sees the directory that the job runs or writes its files in.
 struct CannotMove {
   SOUK_MESSAGE(CannotMove)
 };

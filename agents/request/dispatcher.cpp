@@ -147,7 +147,8 @@ void Dispatcher::on(Context& context, const Address& from, const Renew& renewal)
   if (!posting->parked) posting->lapse_at = context.now() + lease_and_margin(posting->lease);
   inspect_at_ = std::min(inspect_at_, context.now() + inspection_interval);
   if (posting->lapsed) context.tally("lapsed agent came back");
-  if (posting->lapsed || posting->restless != renewal.restless) touch(*posting);
+  if (posting->lapsed || available_.contains(posting->epoch) || posting->restless != renewal.restless)
+    touch(*posting);
   posting->lapsed = false;
   posting->restless = renewal.restless;
   context.notify(from, Confirm{renewal.asked_at, renewal.moves, posting->tasks, posting->contested,

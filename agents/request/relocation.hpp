@@ -1,26 +1,35 @@
-// Picks the new home of a job whose node is draining: if it can, one that sees the job's directory.
+// Picks the new home of a job whose node is draining.
+//
+// A job that still needs its directory moves only to a node that sees it: the home writes the output files,
+// and vouches for the directory to other nodes.
 #pragma once
 
 #include <set>
 
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/protocol/market_protocol.hpp"
-#include "platform/container/context.hpp"
+#include "agents/request/job_records.hpp"
 
 namespace souk {
 
 class Relocation {
  public:
+  Relocation(const JobState& state, JobSpec& spec) : state_(state), spec_(spec) {}
+
   /// Returns true if the message was one of this class's.
-  bool receive(Context& context, const Envelope& envelope, const JobSpec& spec, bool is_finished);
-  void settle(Context& context, const JobSpec& spec);
-  bool is_idle() const { return candidates_.empty(); }
+  bool receive(Context& context, const Envelope& envelope);
+  void settle(Context& context);
+  bool is_idle() const { return !fallback_; }
 
  private:
-  void ask_candidates(Context& context, const JobSpec& spec);
-  void go(Context& context, NodeId node);
+  void on(Context& context, const Address& from, const MoveHome& order);
+  void on(Context& context, const Address& from, const Offer& offer);
+  void go(Context& context, NodeId node, bool sees_directory);
 
-  std::vector<NodeId> candidates_;
+  const JobState& state_;
+  JobSpec& spec_;
+  /// The best candidate, while the candidates are being asked.
+  std::optional<NodeId> fallback_;
   std::set<NodeId> unanswered_;
   Instant decide_at_;
 };

@@ -60,7 +60,7 @@ void RequestAgent::on(Context& context, const Address& from, const Struck& /*not
 
 void RequestAgent::receive(Context& context, const Envelope& envelope) {
   const bool handled = dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
-                       relocation_.receive(context, envelope, spec_, state_.finished.has_value());
+                       relocation_.receive(context, envelope);
   if (!handled) {
     dispatch<Committed, FilesExported, Struck, Cancel, Retry, Forget>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
@@ -113,6 +113,7 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
   if (context.disk_is_full())
     return context.notify(from, Refusal{false, "the disk at the job's home is full; make room"});
   if (state_.done < state_.total) {
+    order.spec.recipe.needs.witness = spec_.recipe.needs.witness;
     spec_ = std::move(order.spec);
     state_.name = spec_.name;
     context.put(job_tables::spec, {}, spec_);
@@ -157,7 +158,7 @@ void RequestAgent::settle(Context& context) {
   if (!state_.finished) work(context);
   if (context.effects().save) enquiries_.note_write();
   enquiries_.settle(context);
-  relocation_.settle(context, spec_);
+  relocation_.settle(context);
 }
 
 }  // namespace souk

@@ -49,7 +49,7 @@ class RequestAgent final : public Agent {
   TaskTable table_{state_, spec_};
   Dispatcher dispatcher_{state_, spec_, table_};
   Enquiries enquiries_{state_, spec_};
-  Relocation relocation_;
+  Relocation relocation_{state_, spec_};
   std::optional<Newborn> newborn_;
   /// Grants read the lines from the store.
   bool lines_are_stored_ = true;

@@ -37,13 +37,13 @@ void Advertiser::set_closure(std::string reason) {
   closure_ = std::move(reason);
 }
 
-std::optional<std::string> Advertiser::problem(Context& context, const Needs& needs, NodeId witness) {
+std::optional<std::string> Advertiser::problem(Context& context, const Needs& needs, NodeId asker) {
   Labels labels = profile_.labels;
   labels[name_label] = context.roster().own().name;
   if (std::string reason = misfit(needs.requirements, profile_.capacity, labels); !reason.empty())
     return reason;
   if (!closure_.empty()) return closure_;
-  return paths_.problem(context, needs, witness);
+  return paths_.problem(context, needs, asker);
 }
 
 void Advertiser::tell_buyer(Context& context, Buyer& buyer) {

@@ -20,7 +20,7 @@ class Advertiser {
   void note_trade() { trade_changed_ = true; }
   /// Why tasks with these needs would not be taken, or an empty string; nothing while that is being found
   /// out.
-  std::optional<std::string> problem(Context& context, const Needs& needs, NodeId witness);
+  std::optional<std::string> problem(Context& context, const Needs& needs, NodeId asker);
 
  private:
   struct Buyer {

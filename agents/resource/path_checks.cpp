@@ -14,13 +14,13 @@ constexpr Duration forget_after = 10s;
 
 }  // namespace
 
-std::optional<std::string> PathChecks::problem(Context& context, const Needs& needs, NodeId witness) {
+std::optional<std::string> PathChecks::problem(Context& context, const Needs& needs, NodeId asker) {
   if (!needs.directory && needs.paths.empty()) return "";
   CheckPaths request{.directory = needs.directory, .paths = needs.paths};
   request.token = digest(pack(request));
   Check& check = checks_[request.token];
   if (context.now() >= check.repeat_at) {
-    check = {request, witness, std::move(check.problem), {}, context.now() + patience};
+    check = {request, needs.witness.value_or(asker), std::move(check.problem), {}, context.now() + patience};
     context.notify(context.local(kinds::files), request);
   }
   return check.problem;

@@ -12,8 +12,7 @@ namespace souk {
 class PathChecks {
  public:
   /// What is wrong, or an empty string; nothing while the first check is under way.
-  /// `witness` is a node that sees the directory.
-  std::optional<std::string> problem(Context& context, const Needs& needs, NodeId witness);
+  std::optional<std::string> problem(Context& context, const Needs& needs, NodeId asker);
   /// Returns true if the message was one of this class's.
   bool receive(Context& context, const Envelope& envelope);
   void expire(Instant now);
