@@ -4,7 +4,7 @@ include(GoogleTest)
 add_subdirectory(fuzz)
 
 # One binary, since each costs a link. It has its own main, which makes the nursery before any thread.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp support/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp sim/*.cpp support/*.cpp)
 add_executable(souk_unit_tests ${sources})
 foreach(library souk_experiments souk_tools souk_agents souk_market souk_routing souk_virtual souk_platform)
   if(TARGET ${library})

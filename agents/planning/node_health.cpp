@@ -15,7 +15,8 @@ void NodeHealth::note(NodeId node, const Conduct& conduct, Instant now) {
   Record& record = records_[node];
   if (conduct.succeeded) record = {.has_succeeded = true};
   record.failures += conduct.failures;
-  record.faulted |= conduct.faulted;
+  // A task that ran to its end, however badly, shows that the node's own fault is over.
+  record.faulted = conduct.faulted || (record.faulted && conduct.failures == 0);
   if ((conduct.failures > 0 || conduct.faulted) && is_suspect(node) && now >= record.rest_end) {
     record.rest_end = now + first_rest * (1 << std::min(record.rests++, most_doublings));
   }

@@ -190,6 +190,9 @@ void Run::enforce_limits(Instant now) {
     if (memory > order_.limits.memory) end_for(Ending::out_of_memory, now, true);
     weigh_at_ = now + weigh_interval;
   }
+  // A program that lost its lease during a routine checkpoint has not had its chance.
+  if (told_to_end_ == Ending::checkpointed && resumed_at_ == never)
+    kill_at_ = now + order_.limits.grace + sweep_interval;
   if (now >= kill_at_) {
     kill_at_ = never;
     tools_.tree.signal_until_stable(SIGKILL);
@@ -209,10 +212,11 @@ void Run::set_paused(bool paused, Instant now) {
 }
 
 void Run::end_for(Ending reason, Instant now, bool at_once) {
-  if (told_to_end_ && !at_once) return;
+  const bool was_told = told_to_end_.has_value();
+  if (was_told && told_to_end_ != Ending::checkpointed && !at_once) return;
   told_to_end_ = reason;
   kill_at_ = at_once ? now : now + order_.limits.grace;
-  if (!at_once) tools_.tree.signal_all(SIGTERM);
+  if (!at_once && !was_told) tools_.tree.signal_all(SIGTERM);
 }
 
 void Run::fail(Ending ending, std::string detail) {

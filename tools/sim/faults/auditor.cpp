@@ -33,7 +33,8 @@ Auditor::Auditor(Site& site, const std::deque<PlannedJob>& jobs) : site_(site), 
     host.programs = {[this](const RunFacts& facts) {
                        return program_for(jobs_.at(name_of(facts.order).job), facts, ++serial_);
                      },
-                     [this](const RunFacts& facts, RunEvent event) { observe(facts, event); }};
+                     [this](const RunFacts& facts, RunEvent event) { observe(facts, event); },
+                     [this](const StartProcess& order) { ++starts_[name_of(order)]; }};
     host.disk().on_commit = [this, &host](const std::vector<Write>& batch) { check_commit(host, batch); };
   }
 }
@@ -65,7 +66,6 @@ void Auditor::observe(const RunFacts& facts, RunEvent event) {
 }
 
 void Auditor::check_start(const RunFacts& facts, const Run& run) {
-  ++starts_[run.task];
   latest_run_[run.task] = run.serial;
   if (!facts.checkpoint.empty()) site_.world().tally("task resumed from a checkpoint");
   const Site::Node& node = site_.node(run.node);

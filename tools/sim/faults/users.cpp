@@ -76,9 +76,7 @@ void Users::check_task(const StoredJob& job, std::uint64_t number, const TaskRes
   const auto expect = [&](bool holds, const char* complaint) {
     require(holds, "job {} task {} {}", plan.number, number, complaint);
   };
-  const bool checkpoints = plan.spec().recipe.limits.checkpoints;
-  // An attempt that still waits for its checkpoint counts, though no process has started.
-  expect(checkpoints || task.attempts <= starts, "is charged with an attempt that never started");
+  expect(task.attempts <= starts, "is charged with an attempt that never started");
   if (task.state == State::cancelled) return expect(plan.may_be_cancelled, "is cancelled unasked");
   if (task.cause.reason == Reason::node_lost)
     return expect(task.attempts >= limits::losses_of_task, "was given up too soon");

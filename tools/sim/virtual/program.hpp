@@ -42,6 +42,8 @@ struct Programs {
   /// Called as each run starts.
   std::function<Program(const RunFacts&)> behaviour = [](const RunFacts&) { return Program{}; };
   std::function<void(const RunFacts&, RunEvent)> observer = [](const RunFacts&, RunEvent) {};
+  /// Called for each order, of which some are stopped or lost before their program starts.
+  std::function<void(const StartProcess&)> on_order = [](const StartProcess&) {};
 };
 
 }  // namespace souk::sim

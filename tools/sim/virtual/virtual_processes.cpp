@@ -9,8 +9,10 @@ VirtualProcesses::Keeper::Keeper(VirtualProcesses& service, const RunKey& key, S
 void VirtualProcesses::handle(const Envelope& envelope) {
   if (envelope.from.node != envelope.to.node || envelope.holds<Undeliverable>()) return;
   const RunKey key{envelope.from, unpack<RunNumber>(envelope.body).run};
-  dispatch<StartProcess>(
-      envelope, [&](StartProcess&& order) { keepers_.try_emplace(key, *this, key, std::move(order)); });
+  dispatch<StartProcess>(envelope, [&](StartProcess&& order) {
+    programs_.on_order(order);
+    keepers_.try_emplace(key, *this, key, std::move(order));
+  });
   const auto found = keepers_.find(key);
   if (found == keepers_.end()) return;
   Keeper& keeper = found->second;

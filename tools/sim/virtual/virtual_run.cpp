@@ -88,15 +88,17 @@ void VirtualRun::run_on() {
     result_.detail =
         fmt::format("its limit was {} MiB and its peak {} MiB", limits.memory >> 20, program_.memory >> 20);
   }
+  if (told_to_end_ == Ending::checkpointed && resumed_at_ == never)
+    kill_at_ = now + limits.grace + flush_delay;
   if (now >= std::min(kill_at_, overweight_at_)) return end(std::nullopt, SIGKILL);
   set_paused(now >= lease_end_ || (pause_wanted_ && !told_to_end_));
   if (resumed_at_ != never && run_time() >= yields_at_) yield_to_sigterm();
 }
 
 void VirtualRun::tell_to_end(Ending reason) {
-  if (told_to_end_) return;
+  if (told_to_end_ && (told_to_end_ != Ending::checkpointed || reason != Ending::stopped)) return;
   told_to_end_ = reason;
-  yields_at_ = run_time() + std::min(program_.time_to_stop, program_.run_time);
+  yields_at_ = std::min(yields_at_, run_time() + std::min(program_.time_to_stop, program_.run_time));
   kill_at_ = clock_.now() + facts_.order.limits.grace;
 }
 
