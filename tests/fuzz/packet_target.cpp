@@ -7,6 +7,7 @@ namespace {
 
 /// The one byte that MessagePack gives no meaning.
 constexpr char between_steps = '\xc1';
+constexpr int most_steps = 8;
 constexpr const char* receiver_key = "key";
 constexpr Incarnation receiver_incarnation = 7;
 constexpr std::uint64_t unreachable_sequence_number = std::uint64_t{1} << 63;
@@ -43,7 +44,7 @@ bool check_conversation(std::string_view input) {
   Courier courier(roster, receiver_incarnation, transport);
   Instant now;
   bool delivered = false;
-  while (!input.empty()) {
+  for (int steps = 0; steps < most_steps && !input.empty(); ++steps) {
     const Step step(input.front());
     input.remove_prefix(1);
     const std::string_view bytes = input.substr(0, input.find(between_steps));

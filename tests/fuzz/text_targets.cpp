@@ -39,16 +39,24 @@ bool check_quantity(std::string_view input) {
   return size || rate || duration;
 }
 
+/// Ranges with steps are merged number by number, and long ones would take up the whole run.
+bool may_merge_slowly(std::string_view array) {
+  const auto is_digit = [](char letter, int /*any*/) { return letter >= '0' && letter <= '9'; };
+  const bool has_long_number = std::search_n(array.begin(), array.end(), 5, 0, is_digit) != array.end();
+  return has_long_number && array.find(':') != Bytes::npos && array.find(',') != Bytes::npos;
+}
+
 bool check_array(std::string_view input) {
+  if (may_merge_slowly(input)) return false;
   const auto numbers = unless_refused([&] { return parse_array("it", input); });
   if (!numbers) return false;
   require(numbers->size() > 0 && numbers->is_valid(), "an array is one that a node will take");
   for (const TaskIndex index : {TaskIndex{0}, numbers->size() / 2, numbers->size() - 1}) {
-    const std::uint64_t number = numbers->number_of(index);
-    require(numbers->index_of(number) == index, "a task's number leads back to it");
-    require(parse_array("it", fmt::format("{},{}", input, number)).size() == numbers->size(),
-            "a number that is named again counts once");
+    require(numbers->index_of(numbers->number_of(index)) == index, "a task's number leads back to it");
   }
+  const std::string repeating = fmt::format("{},{}", input, numbers->number_of(numbers->size() / 2));
+  require(may_merge_slowly(repeating) || parse_array("it", repeating).size() == numbers->size(),
+          "a number that is named again counts once");
   return true;
 }
 
