@@ -9,7 +9,7 @@ namespace {
 
 TEST(Printable, SpellsOutWhatCouldBreakALineOrSteerATerminal) {
   EXPECT_EQ(printable("a\nb\x1b[2J\x7f"), "a\\x0ab\\x1b[2J\\x7f");
-  EXPECT_EQ(printable("\u009b2J"), "\\x9b2J");
+  EXPECT_EQ(printable("\u009b2J"), "\\xc2\\x9b2J");
 }
 
 TEST(Printable, LeavesTextInAnyLanguageAlone) { EXPECT_EQ(printable("£5 größe 网格"), "£5 größe 网格"); }
