@@ -190,7 +190,7 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
     return;
   }
   History history = history_of(task);
-  if (!was_lost || history.attempts == 0) ++history.attempts;
+  if (!was_lost || history.attempts <= history.failures) ++history.attempts;
   const bool was_stopped = result.ending == Ending::stopped;
   // Even in a cancelled job a checkpoint is kept, for `souk retry` to go on from.
   if (was_stopped && (!state_.cancelled || history.checkpoint.size() > 0)) return evict(context, task);

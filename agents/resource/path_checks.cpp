@@ -20,7 +20,8 @@ std::optional<std::string> PathChecks::problem(Context& context, const Needs& ne
   request.token = digest(pack(request));
   Check& check = checks_[request.token];
   if (context.now() >= check.repeat_at) {
-    check = {request, needs.witness.value_or(asker), std::move(check.problem), {}, context.now() + patience};
+    check = {request, needs.witness.value_or(asker), std::move(check.problem),
+             {},      context.now() + patience,      check.trust};
     context.notify(context.local(kinds::files), request);
   }
   return check.problem;
@@ -42,7 +43,11 @@ void PathChecks::on(Context& context, const Address& /*from*/, const PathsChecke
     return;
   }
   check.problem = answer.problem;
-  check.repeat_at = context.now() + (check.doubt.empty() ? verdict_lifetime : marked_verdict_lifetime);
+  // A marker may be missed because word of it came late, so a miss is believed only as it repeats.
+  check.trust =
+      std::min(answer.problem.empty() ? marked_verdict_lifetime : 2 * check.trust, marked_verdict_lifetime);
+  check.repeat_at = context.now() + (check.doubt.empty() ? verdict_lifetime : check.trust);
+  if (answer.problem.empty()) check.trust = Check().trust;
 }
 
 void PathChecks::on(Context& context, const Address& from, const AskForMarker& question) {

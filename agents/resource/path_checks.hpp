@@ -25,6 +25,7 @@ class PathChecks {
     /// What stands if no marker can be planted.
     std::string doubt;
     Instant repeat_at;
+    Duration trust = 1s;
   };
 
   void on(Context& context, const Address& from, const PathsChecked& answer);
