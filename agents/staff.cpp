@@ -2,10 +2,12 @@
 
 #include "agents/census/census_agent.hpp"
 #include "agents/census/ticker_agent.hpp"
+#include "agents/census/tracer_agent.hpp"
 #include "agents/desk/desk_agent.hpp"
 #include "agents/planning/broker_agent.hpp"
 #include "agents/request/request_agent.hpp"
 #include "agents/resource/resource_agent.hpp"
+#include "agents/router/cluster_agent.hpp"
 #include "agents/router/router_agent.hpp"
 #include "agents/task/task_agent.hpp"
 #include "platform/membership/membership_agent.hpp"
@@ -24,11 +26,12 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   auto resource = std::make_shared<ResourceAgent>(profile);
   container.station(kinds::membership, std::make_shared<MembershipAgent>(roster));
   container.station(kinds::resource, resource);
+  container.station(kinds::cluster, std::make_shared<ClusterAgent>(profile.fan_out));
+  container.station(kinds::tracer, std::make_shared<TracerAgent>());
   container.station(kinds::broker, std::make_shared<BrokerAgent>(profile.lease));
   container.station(kinds::desk, std::make_shared<DeskAgent>());
   container.station(kinds::census, std::make_shared<CensusAgent>());
   container.station(kinds::ticker, std::make_shared<TickerAgent>());
-  container.restore();
   return [resource] { return resource->is_vacant(); };
 }
 

@@ -8,7 +8,8 @@
 
 namespace souk {
 
-/// Services must be attached first. Returns a function that tells whether every task agent has left.
+/// Services must be attached first, and the container restored afterwards.
+/// Returns a function that tells whether every task agent has left.
 std::function<bool()> staff_node(Container& container, Roster& roster, const NodeProfile& profile);
 
 }  // namespace souk

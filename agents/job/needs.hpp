@@ -42,6 +42,8 @@ struct NodeProfile {
   Capacity capacity;
   Labels labels;
   Duration lease = 30s;
+  /// The most members that a cluster of the measured hierarchy keeps.
+  std::uint32_t fan_out = 32;
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

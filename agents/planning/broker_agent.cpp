@@ -90,7 +90,7 @@ void BrokerAgent::rotate(Context& context) {
     if (!(is_contended && has_had_its_turn) && (account.jobs > 0 || now < account.last_used + linger))
       return false;
     account.discovery.reset();
-    account.pool.drop_offers_older_than(never);
+    account.pool.drop_all_offers();
     get_in_line(token, account);
     if (account.jobs == 0) accounts_.erase(token);
     return true;

@@ -1,6 +1,5 @@
 #include "agents/planning/discovery.hpp"
 
-#include "agents/protocol/routing_protocol.hpp"
 #include "platform/membership/membership_agent.hpp"
 
 namespace souk {
@@ -9,16 +8,24 @@ void Discovery::ask(Context& context, NodeId node) const {
   context.notify(address_at(node, kinds::resource), query_);
 }
 
-void Discovery::seek(Context& context) {
-  const Labels& labels = query_.needs.requirements.labels;
+void send_out(Context& context, const Seek& seek) {
+  const Labels& labels = seek.query.needs.requirements.labels;
   // Names would swell every summary, and the roster has them.
   if (const auto name = labels.find(name_label); name != labels.end()) {
-    if (const Member* member = context.roster().find(name->second))
-      ask(context, node_id_of(member->contact.key));
+    const Member* member = context.roster().find(name->second);
+    if (member != nullptr)
+      context.notify(address_at(node_id_of(member->contact.key), kinds::resource), seek.query);
     return;
   }
-  ask(context, context.node());
-  context.notify(context.local(kinds::resource), Seek{query_, reach_, attempts_++});
+  context.notify(context.local(kinds::resource), seek.query);
+  context.notify(context.local(kinds::cluster), seek);
+}
+
+void Discovery::seek(Context& context) {
+  // From the clock, so that routers which remember an earlier search take this one as newer.
+  attempt_ =
+      std::max<std::uint64_t>(attempt_ + 1, attempt_ == 0 ? context.wall().time_since_epoch().count() : 0);
+  send_out(context, {query_, reach_, attempt_});
   reach_ = std::min<std::uint32_t>(2 * reach_, max_grid_size);
 }
 

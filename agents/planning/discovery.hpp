@@ -2,9 +2,13 @@
 #pragma once
 
 #include "agents/planning/pool.hpp"
+#include "agents/protocol/routing_protocol.hpp"
 #include "platform/container/context.hpp"
 
 namespace souk {
+
+/// Asks this node itself, and others through the routers.
+void send_out(Context& context, const Seek& seek);
 
 class Discovery {
  public:
@@ -22,7 +26,7 @@ class Discovery {
 
   Query query_;
   std::uint32_t reach_ = first_reach;
-  std::uint32_t attempts_ = 0;
+  std::uint64_t attempt_ = 0;
   Duration gap_ = first_gap;
   Instant seek_at_;
   Instant renew_at_;

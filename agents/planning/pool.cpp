@@ -90,6 +90,7 @@ void Pool::remove(const JobId& id) {
 }
 
 void Pool::take_offer(NodeId node, const Offer& offer, Instant now) {
+  out_of_touch_.erase(node);
   if (!offer.problem.empty() || weight_on(offer.capacity) > offer.capacity.cpus + weight_rounding)
     return drop_offer(node);
   Supply& supply = supplies_[node];
@@ -99,7 +100,16 @@ void Pool::take_offer(NodeId node, const Offer& offer, Instant now) {
 }
 
 void Pool::drop_offers_older_than(Instant time) {
+  for (const auto& [node, supply] : supplies_) {
+    if (supply.heard_at < time) out_of_touch_.insert(node);
+  }
   std::erase_if(supplies_, [&](const auto& entry) { return entry.second.heard_at < time; });
+  std::erase_if(out_of_touch_, [&](NodeId node) { return !occupancies_.contains(node); });
+}
+
+void Pool::drop_all_offers() {
+  supplies_.clear();
+  out_of_touch_.clear();
 }
 
 std::vector<NodeId> Pool::suppliers() const {

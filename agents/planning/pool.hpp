@@ -37,6 +37,7 @@ class Pool {
   void take_offer(NodeId node, const Offer& offer, Instant now);
   void drop_offer(NodeId node) { supplies_.erase(node); }
   void drop_offers_older_than(Instant time);
+  void drop_all_offers();
   std::vector<NodeId> suppliers() const;
 
   /// Counts what it places as no longer queued, until the job says otherwise.
@@ -44,7 +45,7 @@ class Pool {
 
   bool has_queued() const { return !line_.empty(); }
   /// Whether another offer could be put to use.
-  bool wants_offers() const { return has_queued() || !movable_.empty(); }
+  bool wants_offers() const { return has_queued() || !movable_.empty() || !out_of_touch_.empty(); }
   std::map<NodeId, Duration> resting(Instant now) const;
 
  private:
@@ -81,6 +82,8 @@ class Pool {
   /// Nodes whose agents have lapsed. They get time to renew before their own offers put their tasks
   /// elsewhere.
   std::set<NodeId> silent_;
+  /// Nodes with work from this home whose offers have dried up. A new search also finds a new path to them.
+  std::set<NodeId> out_of_touch_;
   NodeHealth health_;
   std::map<JobId, Job> jobs_;
   /// The jobs with queued tasks, in the order of their turns.

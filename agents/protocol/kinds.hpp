@@ -10,11 +10,13 @@ namespace kinds {
 inline constexpr Kind task{16};
 inline constexpr Kind request{17};
 inline constexpr Kind resource{18};
-inline constexpr Kind router{19};
-inline constexpr Kind broker{20};
+inline constexpr Kind cluster{19};
+inline constexpr Kind router{20};
 inline constexpr Kind desk{21};
-inline constexpr Kind census{22};
-inline constexpr Kind ticker{23};
+inline constexpr Kind broker{22};
+inline constexpr Kind census{23};
+inline constexpr Kind ticker{24};
+inline constexpr Kind tracer{25};
 }  // namespace kinds
 
 /// A job is named by its request agent: the node where it was submitted, and its number there.

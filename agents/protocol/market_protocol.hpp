@@ -10,13 +10,33 @@ namespace souk {
 inline constexpr Duration query_interval = 2s;
 inline constexpr Duration query_lifetime = 7s;
 
+/// A router that a query has passed.
+struct Waypoint {
+  NodeId node{};
+  /// The named cluster that it routes for, or within.
+  std::string cluster;
+  /// In that cluster's measured hierarchy; 0 for the named cluster's own router.
+  std::uint32_t level = 0;
+  SOUK_FIELDS(node, cluster, level)
+  bool operator==(const Waypoint&) const = default;
+};
+
+/// How a query came to a node.
+struct Way {
+  std::vector<Waypoint> routers;
+  /// From the buyer, for when the two cannot connect.
+  std::vector<NodeId> relays;
+  SOUK_FIELDS(routers, relays)
+};
+
 /// Asks a resource agent for an Offer now, and for another whenever it changes during `query_lifetime`.
 struct Query {
   Address buyer;
   std::uint64_t token = 0;
   Needs needs;
   std::optional<Rate> bid;
-  SOUK_MESSAGE(Query, buyer, token, needs, bid)
+  Way way;
+  SOUK_MESSAGE(Query, buyer, token, needs, bid, way)
 };
 
 struct Offer {
@@ -29,7 +49,8 @@ struct Offer {
   /// The price once the buyer has joined in.
   double price = 0;
   Duration lease{};
-  SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease)
+  Way way;
+  SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way)
 };
 
 /// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.

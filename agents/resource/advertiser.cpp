@@ -53,7 +53,8 @@ void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
   Offer offer{.token = query.token,
               .problem = std::move(*reason),
               .capacity = profile_.capacity,
-              .lease = profile_.lease};
+              .lease = profile_.lease,
+              .way = query.way};
   if (offer.problem.empty()) {
     const Requirements& task = query.needs.requirements;
     offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);

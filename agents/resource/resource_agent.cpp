@@ -1,7 +1,6 @@
 #include "agents/resource/resource_agent.hpp"
 
 #include "platform/core/version.hpp"
-#include "routing/cluster_path.hpp"
 
 namespace souk {
 namespace {
@@ -12,13 +11,12 @@ constexpr Duration inquiry_patience = 1s;
 }  // namespace
 
 void ResourceAgent::start(Context& context) {
-  registrar_.emplace(depth_of(context.roster().own().group));
   drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
   apply_drain(context);
 }
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
-  const bool handled = dispatch<Claim, Release, Seek, Registered, Inquiry, SetDrain, HomesLeft, ShutDown>(
+  const bool handled = dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   if (!handled) advertiser_.receive(context, envelope);
 }
@@ -36,14 +34,6 @@ void ResourceAgent::on(Context& context, const Address& from, const Claim& claim
 void ResourceAgent::on(Context& context, const Address& from, const Release& /*release*/) {
   enforcer_.release(from.agent, context.now());
   advertiser_.note_trade();
-}
-
-void ResourceAgent::on(Context& context, const Address& /*from*/, const Seek& seek) {
-  if (registrar_) registrar_->pass_up(context, seek);
-}
-
-void ResourceAgent::on(Context& /*context*/, const Address& from, const Registered& /*answer*/) {
-  if (registrar_) registrar_->on_registered(from);
 }
 
 void ResourceAgent::on(Context& context, const Address& from, Inquiry inquiry) {
@@ -69,7 +59,6 @@ void ResourceAgent::on(Context& context, const Address& from, const ShutDown& /*
 
 void ResourceAgent::apply_drain(Context& context) {
   advertiser_.set_closure(shutting_down_ ? "is stopping" : drain_.draining ? "is drained" : "");
-  if (registrar_) registrar_->note_change();
   homes_ = {.moving = drain_.draining};
   context.notify(context.local(kinds::desk), drain_);
   if (is_on_sale()) return;
@@ -99,22 +88,18 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
 }
 
 void ResourceAgent::keep_registered(Context& context) {
-  if (!registrar_) return;
   const Capacity& capacity = profile_.capacity;
   const auto free_cores = static_cast<std::uint32_t>(std::max(0.0, capacity.cpus - enforcer_.cores_wanted()));
-  if (registered_as_full_ != (free_cores == 0)) registrar_->note_change();
-  if (!registrar_->is_due(context)) return;
-  registered_as_full_ = free_cores == 0;
+  const auto terms = is_on_sale() && capacity.cpus > 0
+                         ? std::optional(std::pair(free_cores, enforcer_.trade().price))
+                         : std::nullopt;
+  if (std::exchange(registered_, terms) == terms) return;
   Register registration;
-  if (is_on_sale() && capacity.cpus > 0) {
-    registration.summary = {1,
-                            free_cores,
-                            capacity.cpus,
-                            capacity.memory,
-                            enforcer_.trade().price,
-                            {profile_.labels.begin(), profile_.labels.end()}};
+  if (terms) {
+    registration.summary = Summary::of_node({capacity.cpus, capacity.memory}, profile_.labels);
+    std::tie(registration.summary.free_cores, registration.summary.lowest_price) = *terms;
   }
-  registrar_->renew(context, registration);
+  context.notify(context.local(kinds::cluster), registration);
 }
 
 void ResourceAgent::settle(Context& context) {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "agents/protocol/routing_protocol.hpp"
 #include "agents/resource/advertiser.hpp"
-#include "agents/router/registrar.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
@@ -30,8 +30,6 @@ class ResourceAgent final : public Agent {
 
   void on(Context& context, const Address& from, const Claim& claim);
   void on(Context& context, const Address& from, const Release& release);
-  void on(Context& context, const Address& from, const Seek& seek);
-  void on(Context& context, const Address& from, const Registered& answer);
   void on(Context& context, const Address& from, Inquiry inquiry);
   void on(Context& context, const Address& from, const SetDrain& order);
   void on(Context& context, const Address& from, const HomesLeft& homes);
@@ -44,12 +42,12 @@ class ResourceAgent final : public Agent {
   NodeProfile profile_;
   Enforcer enforcer_;
   Advertiser advertiser_;
-  std::optional<Registrar> registrar_;
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;
   HomesLeft homes_;
   bool shutting_down_ = false;
-  bool registered_as_full_ = false;
+  /// The free cores and price last registered; nothing if the node was not on sale.
+  std::optional<std::pair<std::uint32_t, double>> registered_;
 };
 
 }  // namespace souk

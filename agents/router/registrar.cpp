@@ -12,15 +12,11 @@ constexpr Duration least_gap = 100ms;
 
 }  // namespace
 
-/// Nodes that others can dial come first, then the longest serving, so a newcomer seldom unseats a router.
+/// By rank, so a newcomer seldom unseats a router.
 void Registrar::rank_candidates(const Roster& roster) {
   const std::string_view cluster = ancestor_of(roster.own().group, depth_);
   std::vector<NodeId> candidates = roster.current();
   std::erase_if(candidates, [&](NodeId node) { return !lies_in(roster.find(node)->group, cluster); });
-  std::ranges::stable_sort(candidates, {}, [&](NodeId node) {
-    const Member& member = *roster.find(node);
-    return std::pair(member.contact.endpoints.empty(), member.seniority);
-  });
   election_.set_candidates(std::move(candidates));
   roster_digest_ = roster.digest();
 }

@@ -155,7 +155,7 @@ void TaskAgent::renew(Context& context) {
   Renew renewal{now, grant_.moves, outbox_.receipted(), is_restless(now)};
   context.notify(home(context), renewal);
   if (now < heard_at_ + grant_.lease) return;
-  const std::vector<NodeId> nodes = context.roster().current();
+  const std::vector<NodeId>& nodes = context.roster().current();
   renewal.is_guess = true;
   if (!nodes.empty()) context.notify({nodes[context.random() % nodes.size()], home(context).agent}, renewal);
 }

@@ -125,6 +125,8 @@ void Container::answer(const Envelope& envelope) {
   dispatch<ListAgents>(envelope, [&](const ListAgents& query) {
     route(make_envelope(envelope.from, envelope.to, list(query)), Delivery::notice);
   });
+  dispatch<UsePath>(envelope,
+                    [&](UsePath order) { courier_.use_path(order.node, std::move(order.relays), now_); });
   migrator_.receive(envelope, now_);
 }
 
@@ -199,6 +201,7 @@ void Container::apply(const AgentId& id, Resident& resident, Effects& effects) {
     resident.last_write = journal_.open_batch();
   }
   for (Envelope& envelope : effects.notices) route(std::move(envelope), Delivery::notice);
+  for (auto& [path, envelope] : effects.relayed) courier_.relay(std::move(path), std::move(envelope));
   for (Envelope& envelope : effects.mail) release_after(resident.last_write, std::move(envelope));
   if (effects.wake_at < resident.wake_at) set_wake_time(id, resident, effects.wake_at);
   if (resident.agent->is_dormant()) dormant_.insert(id);

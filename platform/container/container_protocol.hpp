@@ -14,6 +14,13 @@ struct ListAgents {
   SOUK_MESSAGE(ListAgents, only)
 };
 
+/// From a local agent: how to reach a node while no direct connection works.
+struct UsePath {
+  NodeId node{};
+  std::vector<NodeId> relays;
+  SOUK_MESSAGE(UsePath, node, relays)
+};
+
 struct AgentEntry {
   AgentId id;
   std::uint32_t hops = 0;

@@ -34,6 +34,7 @@ struct Effects {
   std::vector<Write> writes;
   std::vector<Envelope> mail;
   std::vector<Envelope> notices;
+  std::vector<std::pair<std::vector<NodeId>, Envelope>> relayed;
   std::vector<std::pair<AgentId, std::shared_ptr<Agent>>> spawned;
   Instant wake_at = never;
   std::optional<NodeId> move_to;
@@ -69,6 +70,13 @@ class Context {
   template <class Message>
   void notify(const Address& to, const Message& message) {
     effects_.notices.push_back(make_envelope(to, self_, message));
+  }
+
+  /// As `notify`, but through exactly those nodes: with none, only by a direct connection.
+  template <class Message>
+  void relay(std::vector<NodeId> path, const Address& to, const Message& message) {
+    if (to.node == node()) return notify(to, message);
+    effects_.relayed.emplace_back(std::move(path), make_envelope(to, self_, message));
   }
 
   /// Asks for a `settle` at that time. The earliest request stands until it is met; the others are forgotten.

@@ -5,7 +5,11 @@
 namespace souk {
 namespace {
 
-constexpr std::uint8_t max_relays = 4;
+constexpr std::uint8_t max_gateways = 8;
+constexpr std::size_t max_path = 128;
+/// After this long without a packet by a path, the gateways are tried beside it.
+constexpr Duration trust_in_path = 4s;
+constexpr Duration path_lifetime = 2min;
 
 }  // namespace
 
@@ -17,6 +21,17 @@ Link& Courier::link_to(NodeId node) {
 void Courier::send(Envelope envelope, Delivery delivery) {
   Link& link = link_to(envelope.to.node);
   link.queue(std::move(envelope), delivery);
+}
+
+void Courier::relay(std::vector<NodeId> path, Envelope envelope) {
+  Packet packet{
+      .source = roster_.self(), .destination = envelope.to.node, .path = std::move(path), .bare = true};
+  packet.notices.push_back(std::move(envelope));
+  transmit_along_path(packet);
+}
+
+void Courier::use_path(NodeId node, std::vector<NodeId> path, Instant now) {
+  paths_[node] = {std::move(path), now};
 }
 
 std::optional<Packet> Courier::open(NodeId neighbour, std::string_view bytes) {
@@ -52,9 +67,14 @@ Courier::Arrivals Courier::accept(NodeId neighbour, std::string_view bytes, Inst
   const NodeId source = packet->source;
   if (source == roster_.self() || roster_.is_removed(source)) return arrivals;
   if (packet->destination != roster_.self()) {
-    if (packet->relays++ < max_relays) transmit(*packet);
-  } else if (link_to(source).accept(std::move(*packet), now, arrivals.envelopes)) {
-    arrivals.restarted = source;
+    const std::size_t passed = packet->relays++;
+    if (passed < std::min(packet->path.size(), max_path)) transmit_along_path(*packet);
+    if (packet->path.empty() && !packet->bare && passed < max_gateways) transmit(*packet, now);
+  } else if (packet->bare) {
+    arrivals.envelopes = std::move(packet->notices);
+  } else {
+    if (!packet->path.empty()) use_path(source, {packet->path.rbegin(), packet->path.rend()}, now);
+    if (link_to(source).accept(std::move(*packet), now, arrivals.envelopes)) arrivals.restarted = source;
   }
   return arrivals;
 }
@@ -65,7 +85,7 @@ void Courier::flush(Instant now) {
     for (Packet& packet : link.take_packets(now)) {
       packet.source = roster_.self();
       packet.destination = node;
-      transmit(packet);
+      transmit(packet, now);
     }
     return link.deadline() == never;
   });
@@ -77,13 +97,28 @@ Instant Courier::deadline() const {
   return earliest;
 }
 
-/// A node that cannot be dialled stays connected to its gateway, so the way to it leads through there.
-void Courier::transmit(const Packet& packet) {
+void Courier::transmit_along_path(const Packet& packet) {
+  transport_.send(packet.relays < packet.path.size() ? packet.path[packet.relays] : packet.destination,
+                  pack(packet));
+}
+
+void Courier::transmit(Packet& packet, Instant now) {
   const Bytes bytes = pack(packet);
-  std::set<NodeId> tried{roster_.self(), packet.source};
-  for (NodeId hop = packet.destination; tried.insert(hop).second && !transport_.send(hop, bytes);) {
+  if (transport_.send(packet.destination, bytes)) return;
+  const auto known = packet.relays == 0 ? paths_.find(packet.destination) : paths_.end();
+  if (known != paths_.end()) {
+    packet.path = known->second.relays;
+    transmit_along_path(packet);
+    if (now < known->second.worked_at + trust_in_path) return;
+    if (now > known->second.worked_at + path_lifetime) paths_.erase(known);
+  }
+  // A node that cannot be dialled stays connected to its gateway, so a way to it leads through there.
+  std::set<NodeId> tried{roster_.self(), packet.source, packet.destination};
+  for (NodeId hop = packet.destination; tried.size() < max_gateways;) {
     const Member* member = roster_.find(hop);
-    hop = member != nullptr && member->gateway != hop ? member->gateway : roster_.own().gateway;
+    const bool leads_on = member != nullptr && !tried.contains(member->gateway);
+    hop = leads_on ? member->gateway : roster_.own().gateway;
+    if (!tried.insert(hop).second || transport_.send(hop, bytes)) return;
   }
 }
 

@@ -21,6 +21,10 @@ class Courier {
       : roster_(roster), incarnation_(incarnation), transport_(transport) {}
 
   void send(Envelope envelope, Delivery delivery);
+  /// Sends a notice at once, through exactly those relays.
+  void relay(std::vector<NodeId> path, Envelope envelope);
+  /// The relays to use for that node while no direct connection works. It will answer the same way.
+  void use_path(NodeId node, std::vector<NodeId> path, Instant now);
   /// `neighbour` is the node whose key the connection was made with.
   Arrivals accept(NodeId neighbour, std::string_view bytes, Instant now);
   /// Sends what has queued up for each peer, in as few packets as it takes.
@@ -28,9 +32,15 @@ class Courier {
   Instant deadline() const;
 
  private:
+  struct KnownPath {
+    std::vector<NodeId> relays;
+    Instant worked_at;
+  };
+
   Link& link_to(NodeId node);
   std::optional<Packet> open(NodeId neighbour, std::string_view bytes);
-  void transmit(const Packet& packet);
+  void transmit(Packet& packet, Instant now);
+  void transmit_along_path(const Packet& packet);
 
   const Roster& roster_;
   Incarnation incarnation_;
@@ -38,6 +48,7 @@ class Courier {
   std::map<NodeId, Link> links_;
   /// The links with something to send, now or later.
   std::set<NodeId> busy_;
+  std::map<NodeId, KnownPath> paths_;
   std::set<NodeId> warned_about_;
 };
 

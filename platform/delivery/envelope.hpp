@@ -5,17 +5,14 @@
 
 #include "platform/codec/pack.hpp"
 #include "platform/core/address.hpp"
+#include "platform/core/hash.hpp"
 
 namespace souk {
 
 enum class MessageType : std::uint32_t {};
 
-/// FNV-1a of the type's name, so that types need no central list.
-consteval MessageType message_type_of(std::string_view name) {
-  std::uint32_t hash = 2166136261U;
-  for (const char letter : name) hash = (hash ^ static_cast<unsigned char>(letter)) * 16777619U;
-  return MessageType{hash};
-}
+/// A hash of the type's name, so that types need no central list.
+consteval MessageType message_type_of(std::string_view name) { return MessageType{short_hash(name)}; }
 
 /// Declares a message's wire name and its fields.
 #define SOUK_MESSAGE(name, ...)                                               \

@@ -37,9 +37,12 @@ struct Packet {
 
   std::vector<Envelope> mail;
   std::vector<Envelope> notices;
-
+  /// The relays that the source has chosen, of which `relays` have been passed.
+  std::vector<NodeId> path;
+  /// It holds only notices, takes `path` and no other way, and leaves no trace in either courier.
+  bool bare = false;
   SOUK_FIELDS(protocol, source, destination, relays, source_incarnation, destination_incarnation, received,
-              oldest, first, probe, echo, mail, notices)
+              oldest, first, probe, echo, mail, notices, path, bare)
 };
 
 }  // namespace souk

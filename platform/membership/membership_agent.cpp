@@ -11,6 +11,9 @@ constexpr Table invitation_table{first_agent_table + 1};
 
 /// Also keeps the connection to the gateway in use, which a node that only dials out depends on.
 constexpr Duration compare_interval = 3s;
+constexpr Duration gateway_patience = compare_interval + 2s;
+constexpr std::size_t knocks_at_once = 8;
+constexpr std::size_t small_grid = 64;
 
 Address membership_at(NodeId node) { return address_at(node, kinds::membership); }
 
@@ -30,21 +33,55 @@ Write member_record(NodeId self, const Member& member) {
   return {make_key(member_table, membership_at(self).agent, {digest(member.contact.key)}), pack(member)};
 }
 
-void MembershipAgent::start(Context& context) { announce(context, declared_); }
+/// In a small grid even an unchanged entry is worth sending, since it tells everyone of the restart at once.
+void MembershipAgent::start(Context& context) {
+  gateway_heard_at_ = context.now();
+  if (declared_.revision > 1 || roster_.current().size() <= small_grid) announce(context, declared_);
+}
+
+/// Others reach a node that cannot be dialled through its gateway, so that must be one that answers.
+void MembershipAgent::keep_gateway(Context& context) {
+  if (!declared_.contact.endpoints.empty() || roster_.own().removed) return;
+  context.relay({}, membership_at(declared_.gateway), Knock{});
+  if (context.now() < gateway_heard_at_ + gateway_patience && declared_.gateway != context.node()) return;
+  const std::vector<NodeId>& nodes = roster_.current();
+  for (std::size_t knocks = 0; knocks < std::min(nodes.size(), knocks_at_once); ++knocks) {
+    const NodeId node = nodes[next_to_knock_++ % nodes.size()];
+    if (roster_.find(node)->contact.endpoints.empty()) {
+      next_to_knock_ = 0;
+      break;
+    }
+    context.relay({}, membership_at(node), Knock{});
+  }
+}
+
+void MembershipAgent::on(Context& context, const Address& from, const Knock& knock) {
+  if (!knock.is_answer) return context.relay({}, from, Knock{true});
+  const bool has_gateway =
+      declared_.gateway != context.node() && context.now() < gateway_heard_at_ + gateway_patience;
+  if (from.node == context.node() || (from.node != declared_.gateway && has_gateway)) return;
+  gateway_heard_at_ = context.now();
+  if (std::exchange(declared_.gateway, from.node) == from.node) return;
+  context.tally("gateway replaced");
+  ++declared_.revision;
+  adopt(context, declared_);
+  announce(context, declared_);
+}
 
 void MembershipAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Invite, Join, Members, RosterDigest, FindMember, RemoveMember>(
+  dispatch<Invite, Join, Members, RosterDigest, Knock, FindMember, RemoveMember>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
 void MembershipAgent::settle(Context& context) {
   if (context.every(compare_interval, compare_at_)) {
-    const std::vector<NodeId> nodes = roster_.current();
-    // A node of the same group is one that this node has reason to be connected to anyway.
+    keep_gateway(context);
+    const std::vector<NodeId>& nodes = roster_.current();
+    // Seldom in a large grid, where each such comparison costs a connection.
     const NodeId drawn = nodes.empty() ? context.node() : nodes[context.random() % nodes.size()];
-    const bool ask_drawn = roster_.find(drawn)->group == declared_.group || context.random() % 8 == 0;
+    const bool ask_drawn = nodes.size() <= small_grid || context.random() % 8 == 0;
     for (const NodeId node : {declared_.gateway, ask_drawn ? drawn : context.node()}) {
-      if (node != context.node()) context.notify(membership_at(node), RosterDigest{roster_.digest()});
+      if (node != context.node()) context.relay({}, membership_at(node), RosterDigest{roster_.digest()});
     }
   }
 }

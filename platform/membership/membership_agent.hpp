@@ -28,6 +28,8 @@ class MembershipAgent final : public Agent {
   void on(Context& context, const Address& from, const FindMember& query);
   void on(Context& context, const Address& from, const RemoveMember& order);
 
+  void on(Context& context, const Address& from, const Knock& knock);
+  void keep_gateway(Context& context);
   std::optional<Refusal> check(Context& context, Join& join) const;
   void use_invitation(Context& context, const KeyText& key);
   void adopt(Context& context, const Member& member);
@@ -38,6 +40,8 @@ class MembershipAgent final : public Agent {
   /// This node's entry as this incarnation set it.
   Member declared_;
   Instant compare_at_;
+  Instant gateway_heard_at_;
+  std::size_t next_to_knock_ = 0;
 };
 
 }  // namespace souk

@@ -36,6 +36,12 @@ struct Members {
   SOUK_MESSAGE(Members, members, wants_reply)
 };
 
+/// From a node that cannot be dialled, to its gateway or to a node that could become that, and back.
+struct Knock {
+  bool is_answer = false;
+  SOUK_MESSAGE(Knock, is_answer)
+};
+
 struct RosterDigest {
   std::uint64_t digest = 0;
 

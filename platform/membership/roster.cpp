@@ -1,5 +1,6 @@
 #include "platform/membership/roster.hpp"
 
+#include <algorithm>
 #include <tuple>
 
 #include "platform/codec/digest.hpp"
@@ -27,15 +28,20 @@ Roster Roster::copy_for(NodeId node) const {
   Roster copy(node);
   copy.members_ = members_;
   copy.digest_ = digest_;
+  current();
+  copy.current_ = current_;
   return copy;
 }
 
-std::vector<NodeId> Roster::current() const {
+const std::vector<NodeId>& Roster::current() const {
+  if (current_) return *current_;
   std::vector<NodeId> nodes;
   for (const auto& [node, member] : *members_) {
     if (!member.removed) nodes.push_back(node);
   }
-  return nodes;
+  std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return find(node)->rank(); });
+  current_ = std::make_shared<const std::vector<NodeId>>(std::move(nodes));
+  return *current_;
 }
 
 const Member* Roster::find(NodeId node) const {
@@ -69,6 +75,7 @@ bool Roster::merge(const Member& member) {
   }
   if (members_.use_count() > 1) members_ = std::make_shared<std::map<NodeId, Member>>(*members_);
   members_->insert_or_assign(node, member);
+  current_.reset();
   digest_ ^= digest_of(member);
   return true;
 }

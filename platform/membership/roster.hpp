@@ -46,6 +46,9 @@ struct Member {
 
   SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed)
   bool operator==(const Member&) const = default;
+
+  /// Lower is better for any role that others depend on: first those that can be dialled, then the oldest.
+  std::pair<bool, std::uint64_t> rank() const { return {contact.endpoints.empty(), seniority}; }
 };
 
 struct OpenInvitation {
@@ -67,8 +70,8 @@ class Roster {
   const Member& own() const { return members_->at(self_); }
   /// Removed nodes stay, so that word of their removal spreads and their jobs keep their names.
   const std::map<NodeId, Member>& members() const { return *members_; }
-  /// Everyone who has not been removed, this node included.
-  std::vector<NodeId> current() const;
+  /// Everyone who has not been removed, this node included, by rank. It lasts until the next `merge`.
+  const std::vector<NodeId>& current() const;
   const Member* find(NodeId node) const;
   /// Prefers a current member to a removed one of that name.
   const Member* find(const std::string& name) const;
@@ -88,6 +91,7 @@ class Roster {
   NodeId self_;
   /// Copies share their entries until one changes, since a large grid has megabytes of them.
   std::shared_ptr<std::map<NodeId, Member>> members_ = std::make_shared<std::map<NodeId, Member>>();
+  mutable std::shared_ptr<const std::vector<NodeId>> current_;
   std::map<KeyText, OpenInvitation> invitations_;
   std::uint64_t digest_ = 0;
 };

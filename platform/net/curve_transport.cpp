@@ -15,7 +15,9 @@ constexpr int zap_enforce_domain = 93;  // in libzmq 4.3, but named only by its 
 constexpr int max_queued_packets = 256;
 constexpr Duration ping_interval = 1s;
 constexpr Duration doubt_after = 2s;
-constexpr Duration idle_lifetime = 5min;
+/// Routers try a new node every few seconds, so connections that have served their turn must not pile up.
+constexpr Duration idle_lifetime = 20s;
+constexpr Duration unanswered_lifetime = 4s;
 
 std::string peer_key(zmq::message_t& payload) {
   const char* key = zmq_msg_gets(payload.handle(), "User-Id");
@@ -199,8 +201,10 @@ void CurveTransport::redial(NodeId node, Outbound& outbound, const KeyText& key)
 
 void CurveTransport::close_idle(Instant now) {
   if (now < close_idle_at_) return;
-  close_idle_at_ = now + idle_lifetime;
-  std::erase_if(outbound_, [&](const auto& entry) { return entry.second.last_used + idle_lifetime < now; });
+  close_idle_at_ = now + 1s;
+  std::erase_if(outbound_, [&](const auto& entry) {
+    return entry.second.last_used + (entry.second.answered ? idle_lifetime : unanswered_lifetime) < now;
+  });
 }
 
 }  // namespace souk

@@ -31,7 +31,8 @@ std::vector<Command> all_commands() {
   add("Everyday", {run_command(), submit_command(), status_command(), wait_command(), logs_command(),
                    cancel_command(), up_command(), down_command()});
   add("Jobs", {tasks_command(), explain_command(), retry_command(), forget_command()});
-  add("The grid", {nodes_command(), invite_command(), node_command(), prices_command(), agents_command()});
+  add("The grid", {nodes_command(), invite_command(), node_command(), prices_command(), agents_command(),
+                   route_command()});
   add("Upkeep", {drain_command(), resume_command(), remove_command(), backup_command(), restore_command(),
                  sim_command()});
   return commands;

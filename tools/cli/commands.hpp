@@ -31,6 +31,7 @@ Command remove_command();
 Command nodes_command();
 Command agents_command();
 Command prices_command();
+Command route_command();
 
 inline StateDirectory directory_of(const Arguments& arguments) {
   return StateDirectory::chosen(arguments.value("dir"));

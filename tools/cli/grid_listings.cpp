@@ -69,12 +69,14 @@ void add_agent(Listing& listing, Connection& connection, const std::string& node
   static const std::map<Kind, std::string> kind_names{{kinds::resource, "resource"},
                                                       {kinds::request, "request"},
                                                       {kinds::task, "task"},
-                                                      {kinds::router, "router"}};
+                                                      {kinds::router, "router"},
+                                                      {kinds::cluster, "router"}};
   const auto kind = kind_names.find(agent.id.kind);
-  if (kind == kind_names.end()) return;
+  if (kind == kind_names.end() || (kind->first == kinds::cluster && agent.remark.empty())) return;
   const bool has_job = kind->first == kinds::request || kind->first == kinds::task;
   std::string id = kind->second;
-  if (kind->first != kinds::resource) id += fmt::format("-{}", agent.id.serial);
+  if (kind->first != kinds::resource && kind->first != kinds::cluster)
+    id += fmt::format("-{}", agent.id.serial);
   if (kind->first == kinds::task) id += fmt::format(".{:x}", agent.id.child & 0xffffff);
   id += '@' + connection.name_of(agent.id.origin);
   listing.add({{"id", id},

@@ -163,6 +163,11 @@ Submit describe_job(const Arguments& arguments) {
   return job;
 }
 
+JobSpec describe_probe(Arguments arguments) {
+  arguments.operands = {"true"};
+  return describe_job(arguments).spec;
+}
+
 bool program_is_here(const JobSpec& spec) {
   const std::string& program = spec.recipe.command.front();
   const auto runs = [](const fs::path& path) {

@@ -13,6 +13,9 @@ std::vector<Option> job_options();
 /// Changes only what the arguments mention. Throws Error.
 void apply_job_options(const Arguments& arguments, JobSpec& spec);
 
+/// A job of one task that runs nothing, for asking where such a job could run. Throws Error.
+JobSpec describe_probe(Arguments arguments);
+
 /// A new job, to run from this directory and environment. Throws Error.
 Submit describe_job(const Arguments& arguments);
 

@@ -120,6 +120,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   transport.deliver_to([&](NodeId node, std::string_view packet) { container.accept_packet(node, packet); },
                        gate);
   const std::function<bool()> is_vacant = staff_node(container, roster, profile);
+  container.restore();
 
   log_info("node {} is up in cluster {} with {} cpus and {} of memory", roster.own().name, roster.own().group,
            profile.capacity.cpus, format_size(profile.capacity.memory));

@@ -1,8 +1,9 @@
 souk_library(souk_virtual virtual)
 target_link_libraries(souk_virtual PUBLIC souk_platform)
 
-souk_library(souk_experiments faults)
-target_link_libraries(souk_experiments PUBLIC souk_virtual souk_agents)
+pkg_check_modules(igraph REQUIRED IMPORTED_TARGET igraph>=0.10)
+souk_library(souk_experiments faults routing)
+target_link_libraries(souk_experiments PUBLIC souk_virtual souk_agents PRIVATE PkgConfig::igraph)
 
-add_executable(souk-sim main.cpp faults_command.cpp)
+add_executable(souk-sim main.cpp faults_command.cpp routing_command.cpp)
 target_link_libraries(souk-sim PRIVATE souk_experiments souk_tools)

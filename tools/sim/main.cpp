@@ -4,5 +4,6 @@
 int main(int count, char** words) {
   souk::set_log_threshold(souk::Severity::silent);
   return souk::run_command_line("souk sim", "Runs the real agents on a virtual network, disk and clock.",
-                                {souk::sim::faults_command()}, {words + 1, words + count});
+                                {souk::sim::faults_command(), souk::sim::routing_command()},
+                                {words + 1, words + count});
 }

@@ -26,14 +26,17 @@ Site::Site(std::uint64_t seed, Narrator narrator)
         own.is_vacant = staff_node(host.container(), host.roster(), own.profile);
       }) {
   shared_files_->directories[shared_directory] = 1;
+  // A small one makes even these few nodes split their clusters.
+  const std::uint32_t fan_out = random().chance(0.3) ? 3 : NodeProfile().fan_out;
   const std::size_t roomy = random().below(hosts().size());
   for (std::size_t index = 0; index < hosts().size(); ++index) {
     VirtualHost& host = hosts()[index];
     // One node fits every job, so that all of them can finish.
     const auto cpus = static_cast<std::uint32_t>(index == roomy ? 2 + random().below(3) : random().below(4));
-    const Node& own = nodes_[host.id()] = {.name = fmt::format("n{}", index),
-                                           .profile = {{cpus, memory_a_node}, {}, random().between(2s, 6s)},
-                                           .sees_shared_directory = index == roomy || random().chance(0.85)};
+    const Node& own =
+        nodes_[host.id()] = {.name = fmt::format("n{}", index),
+                             .profile = {{cpus, memory_a_node}, {}, random().between(2s, 6s), fan_out},
+                             .sees_shared_directory = index == roomy || random().chance(0.85)};
     if (own.sees_shared_directory) {
       host.file_system = shared_files_;
     } else {

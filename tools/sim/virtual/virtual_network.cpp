@@ -36,6 +36,8 @@ WorldTime VirtualNetwork::cut_since(NodeId from, NodeId to) const {
 }
 
 bool VirtualNetwork::carry(NodeId from, NodeId to, const Bytes& packet) {
+  if (connects && !connects(from, to)) return false;
+  if (tap) tap(packet);
   Port& source = ports_[from];
   const Port& target = ports_[to];
   count(traffic_, packet);

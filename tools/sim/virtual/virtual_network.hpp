@@ -46,6 +46,10 @@ class VirtualNetwork {
   Traffic received_by(NodeId node) const;
 
   std::function<Duration(NodeId from, NodeId to)> delay = [](NodeId, NodeId) { return 200us; };
+  /// If set, nodes for which it is false have no way to connect, and know that at once.
+  std::function<bool(NodeId from, NodeId to)> connects;
+  /// If set, it is shown every packet that is sent.
+  std::function<void(const Bytes&)> tap;
   NetworkFaults faults;
 
  private:
