@@ -24,9 +24,11 @@ void NodeHealth::note(NodeId node, const Conduct& conduct, Instant now) {
 
 void NodeHealth::absolve_if_all_fail(std::span<const NodeId> nodes) {
   if (!std::ranges::all_of(nodes, [&](NodeId node) { return is_suspect(node); })) return;
-  for (const NodeId node : nodes) {
-    if (!records_.at(node).faulted) records_[node] = {.has_succeeded = true};
-  }
+  for (const NodeId node : nodes) absolve(node);
+}
+
+void NodeHealth::absolve(NodeId node) {
+  if (!records_[node].faulted) records_[node] = {.has_succeeded = true};
 }
 
 bool NodeHealth::is_suspect(NodeId node) const {

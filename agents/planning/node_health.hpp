@@ -14,6 +14,9 @@ class NodeHealth {
   /// If every one of these nodes fails, the tasks are to blame and no node is.
   void absolve_if_all_fail(std::span<const NodeId> nodes);
 
+  /// Forgets its tasks' failures, but not a fault of the node's own.
+  void absolve(NodeId node);
+
   /// After its rest, a suspect gets one task at a time until one succeeds.
   bool is_suspect(NodeId node) const;
   Instant rest_end(NodeId node) const;

@@ -58,6 +58,16 @@ void Pool::set_queued(const JobId& id, Job& job, std::uint64_t queued) {
   }
 }
 
+/// A job that has failed on every node and succeeded on none says nothing about any of them.
+void Pool::judge(Job& job, NodeId node, const Conduct& conduct, Instant now) {
+  health_.note(node, conduct, now);
+  job.has_succeeded |= conduct.succeeded;
+  if (job.has_succeeded || conduct.failures == 0) return;
+  job.failed_on.insert(node);
+  if (job.failed_on.size() < supplies_.size() || !std::ranges::includes(job.failed_on, suppliers())) return;
+  for (const NodeId failed : job.failed_on) health_.absolve(failed);
+}
+
 void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   Job& job = jobs_[id];
   job.mean_run_time = demand.mean_run_time;
@@ -74,7 +84,7 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
     account(id, job, job.placed[load.epoch] = placed, true);
   }
   for (const auto& [node, conduct] : demand.conduct) {
-    health_.note(node, conduct, now);
+    judge(job, node, conduct, now);
     if (!conduct.went_silent) continue;
     drop_offer(node);
     silent_.insert(node);

@@ -65,10 +65,13 @@ class Pool {
     /// Unstarted tasks by node.
     std::map<NodeId, std::uint64_t> backlog;
     std::optional<std::list<JobId>::iterator> in_line;
+    bool has_succeeded = false;
+    std::set<NodeId> failed_on;
   };
   struct Candidate;
 
   void account(const JobId& id, Job& job, const Placed& placed, bool adding);
+  void judge(Job& job, NodeId node, const Conduct& conduct, Instant now);
   void set_queued(const JobId& id, Job& job, std::uint64_t queued);
   std::vector<Candidate> survey(Instant now, Decisions& decisions) const;
   void place(std::vector<Candidate>& candidates, Decisions& decisions);
