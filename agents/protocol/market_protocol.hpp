@@ -65,7 +65,8 @@ struct Claim {
   std::uint32_t paused = 0;
   /// Paused for want of a lease: they hold memory and want no cores.
   std::uint32_t stranded = 0;
-  SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded)
+  bool checkpoints = false;
+  SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded, checkpoints)
   bool operator==(const Claim&) const = default;
 };
 
@@ -77,7 +78,7 @@ struct Release {
 /// The agent resumes, starts or pauses tasks until this many run.
 struct Allotment {
   std::uint32_t running = 0;
-  /// Others need the memory of one of its paused tasks.
+  /// Others need the memory of one of its tasks: a paused one, or else one beyond `running`.
   bool evict_one = false;
   SOUK_MESSAGE(Allotment, running, evict_one)
 };

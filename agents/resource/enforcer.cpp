@@ -81,8 +81,7 @@ std::vector<Bid> Enforcer::bids() const {
   for (const auto& [name, bidder] : bidders_) {
     double demand = 0;
     for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
-    all.push_back(
-        {bidder.bid.value_or(default_bid(capacity_.cpus)), std::min<double>(demand, capacity_.cpus)});
+    all.push_back({rate_of(bidder), std::min<double>(demand, capacity_.cpus)});
   }
   return all;
 }
@@ -120,6 +119,7 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   clear();
   Plan plan{.from_scratch = reviewing && is_owed_a_turn(), .free_cores = static_cast<double>(capacity_.cpus)};
   for (auto& [name, bidder] : bidders_) {
+    bidder.memory_denied = 0;
     for (auto& [agent, seat] : bidder.seats) {
       seat.planned = plan.from_scratch ? 0 : seat.claim.running;
       plan.free_cores -= seat.planned * seat.weight;
@@ -129,7 +129,7 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   }
   fill(plan);
   Allotments allotments = apply_plan(now);
-  if (reviewing && plan.gathering_memory) evict_for_memory(allotments, now);
+  if (reviewing) evict_for_memory(plan, allotments, now);
   if (trade().bidders < 2 && !plan.gathering_memory) {
     review_at_ = never;
   } else if (reviewing || review_at_ == never) {
@@ -174,6 +174,7 @@ void Enforcer::fill(Plan& plan) {
     plan.gathering_memory |= starts && (plan.memory + seat.claim.memory > capacity_.memory ||
                                         plan.live_tasks >= live_tasks_a_core * capacity_.cpus);
     const bool lacks_memory = starts && plan.gathering_memory;
+    if (lacks_memory) first->second->memory_denied = seat.claim.memory;
     if (lacks_memory || seat.weight > plan.free_cores + weight_rounding) {
       // In a plan from scratch it need not gather cores: once it is furthest behind, it has them all.
       if (!lacks_memory && !plan.from_scratch) return;
@@ -184,6 +185,7 @@ void Enforcer::fill(Plan& plan) {
     plan.free_cores -= seat.weight;
     first->first -= horizon * seat.weight;
     if (!starts) continue;
+    first->second->denied_since = never;
     ++plan.live_tasks;
     plan.memory += seat.claim.memory;
     turns_[job_of(entry->first)] = ++last_turn_;
@@ -207,15 +209,64 @@ Enforcer::Allotments Enforcer::apply_plan(Instant now) {
   return allotments;
 }
 
-void Enforcer::evict_for_memory(Allotments& allotments, Instant now) {
+void Enforcer::evict_for_memory(const Plan& plan, Allotments& allotments, Instant now) {
+  for (auto& [name, bidder] : bidders_)
+    bidder.denied_since = bidder.memory_denied > 0 ? std::min(bidder.denied_since, now) : never;
+  if (!plan.gathering_memory) return;
+  bool has_evicted = evict_long_paused(allotments, now);
+  for (auto bidder = bidders_.begin(); bidder != bidders_.end() && !has_evicted; ++bidder) {
+    if (bidder->second.denied_since > now - eviction_delay) continue;
+    const Allotments evictions = evictions_for(bidder->second, plan.memory);
+    allotments.insert(allotments.end(), evictions.begin(), evictions.end());
+    has_evicted = !evictions.empty();
+  }
+  if (!has_evicted) return;
+  // The evicted take a while to go, and what they leave may be enough for all who wait.
+  for (auto& [name, bidder] : bidders_) bidder.denied_since = never;
+}
+
+/// Work is thrown away only for a bid at least twice as high: a strict order, so that no two bidders can
+/// evict each other for ever. A checkpoint loses nothing, but a bid of nothing is only for what others leave.
+bool Enforcer::may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) const {
+  if (denied.lag <= std::max(holder.lag, lag_worth_a_pause)) return false;
+  const double offered = rate_of(denied).credits();
+  const double held = rate_of(holder).credits();
+  if (offered == 0) return held == 0 && seat.claim.checkpoints;
+  return seat.claim.checkpoints || 2 * held <= offered;
+}
+
+/// None, unless together they make room. Tasks that lose no work go first, and then the lowest bids.
+Enforcer::Allotments Enforcer::evictions_for(const Bidder& denied, std::uint64_t memory_in_use) const {
+  std::multimap<std::pair<bool, double>, std::pair<AgentId, const Claim*>> holders;
+  for (const auto& [name, holder] : bidders_) {
+    for (const auto& [agent, seat] : holder.seats) {
+      if (seat.claim.memory == 0 || !may_evict(denied, holder, seat)) continue;
+      holders.insert({{!seat.claim.checkpoints, rate_of(holder).credits()}, {agent, &seat.claim}});
+    }
+  }
+  const auto has_room = [&] { return memory_in_use + denied.memory_denied <= capacity_.memory; };
+  Allotments evictions;
+  for (const auto& [rank, holder] : holders) {
+    const auto& [agent, claim] = holder;
+    for (std::uint32_t left = claim->running + claim->paused + claim->stranded; left > 0 && !has_room();
+         --left) {
+      evictions.emplace_back(agent, Allotment{std::min(claim->running, left - 1), true});
+      memory_in_use -= claim->memory;
+    }
+  }
+  return has_room() ? evictions : Allotments();
+}
+
+bool Enforcer::evict_long_paused(Allotments& allotments, Instant now) {
   for (auto& [name, bidder] : bidders_) {
     for (auto& [agent, seat] : bidder.seats) {
       if (seat.paused_since > now - eviction_delay) continue;
       seat.paused_since = now;
       allotments.emplace_back(agent, Allotment{seat.claim.running, true});
-      return;
+      return true;
     }
   }
+  return false;
 }
 
 Trade Enforcer::trade() const {

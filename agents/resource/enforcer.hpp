@@ -17,7 +17,7 @@ namespace souk {
 class Enforcer {
  public:
   using Allotments = std::vector<std::pair<AgentId, Allotment>>;
-  /// How long a task stays paused before it gives up its memory to one that needs it.
+  /// How long a task stays paused, or a bidder waits for memory, before tasks are evicted to make room.
   static constexpr Duration eviction_delay = 60s;
 
   explicit Enforcer(Capacity capacity) : capacity_(capacity) {}
@@ -52,6 +52,9 @@ class Enforcer {
     double entitlement = 0;
     double lag = 0;
     Instant absent_since = never;
+    /// The memory of its next task, if the latest plan had no room for that.
+    std::uint64_t memory_denied = 0;
+    Instant denied_since = never;
   };
   struct Plan;
   /// Ordinary jobs bid as one, under this name. A job with a bid of its own goes by its id.
@@ -64,7 +67,11 @@ class Enforcer {
   void fill(Plan& plan);
   std::pair<const AgentId, Seat>* next_seat(Bidder& bidder);
   Allotments apply_plan(Instant now);
-  void evict_for_memory(Allotments& allotments, Instant now);
+  void evict_for_memory(const Plan& plan, Allotments& allotments, Instant now);
+  bool evict_long_paused(Allotments& allotments, Instant now);
+  bool may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) const;
+  Allotments evictions_for(const Bidder& denied, std::uint64_t memory_in_use) const;
+  Rate rate_of(const Bidder& bidder) const { return bidder.bid.value_or(default_bid(capacity_.cpus)); }
 
   Capacity capacity_;
   std::map<JobId, Bidder> bidders_;

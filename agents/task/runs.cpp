@@ -115,13 +115,21 @@ void Runs::stop_all(Context& context) {
   for (auto& [number, run] : runs_) stop(context, number, run);
 }
 
-void Runs::stop_one_paused(Context& context) {
+void Runs::evict_one(Context& context, std::uint32_t spared) {
+  std::vector<std::uint64_t> running;
   for (auto entry = runs_.rbegin(); entry != runs_.rend(); ++entry) {
     Run& run = entry->second;
-    if (run.pace == Pace::running || run.stopping || run.result) continue;
+    if (run.stopping || run.result) continue;
+    if (run.pace == Pace::running) {
+      running.push_back(entry->first);
+      continue;
+    }
     context.tally("paused task evicted");
     return stop(context, entry->first, run);
   }
+  if (running.size() <= spared) return;
+  context.tally("running task evicted");
+  stop(context, running.front(), runs_.at(running.front()));
 }
 
 void Runs::abandon_if(Context& context, const std::function<bool(TaskIndex)>& unwanted) {

@@ -22,7 +22,8 @@ class Runs {
 
   /// Asks each to end, which a checkpointing task does with a checkpoint.
   void stop_all(Context& context);
-  void stop_one_paused(Context& context);
+  /// Stops the newest that is paused or, if none is and more than `spared` run, the newest of those.
+  void evict_one(Context& context, std::uint32_t spared);
   /// Kills those whose result is no longer wanted.
   void abandon_if(Context& context, const std::function<bool(TaskIndex)>& unwanted);
 

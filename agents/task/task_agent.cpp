@@ -130,7 +130,7 @@ RangeSet TaskAgent::startable(Instant now) const {
 }
 
 void TaskAgent::on(Context& context, const Address& /*from*/, const Allotment& allotment) {
-  if (allotment.evict_one) return runs_.stop_one_paused(context);
+  if (allotment.evict_one) return runs_.evict_one(context, allotment.running);
   const RangeSet starting =
       startable(context.now()).take_lowest(runs_.run_at_most(context, allotment.running));
   starting.for_each([&](TaskIndex task) { runs_.start(context, task); });
@@ -190,6 +190,7 @@ void TaskAgent::claim(Context& context) {
   }
   const Requirements& task = grant_.recipe.needs.requirements;
   Claim claim{grant_.home, bid_, task.cpus, task.memory, startable(now).size()};
+  claim.checkpoints = grant_.recipe.limits.checkpoints;
   runs_.count_into(claim);
   if (std::exchange(claim_is_known_, true) && claim == claimed_) return;
   claimed_ = claim;

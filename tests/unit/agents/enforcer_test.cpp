@@ -19,6 +19,7 @@ struct Tenant {
   std::uint32_t cpus = 1;
   std::uint64_t memory = 0;
   std::uint64_t waiting = 1'000'000;
+  bool checkpoints = false;
 
   /// The time that each started task has left. The first `running` of them run.
   std::vector<Duration> live;
@@ -37,7 +38,8 @@ struct Tenant {
             .waiting = has_lease ? waiting : 0,
             .running = running,
             .paused = has_lease ? stopped : 0,
-            .stranded = has_lease ? 0 : stopped};
+            .stranded = has_lease ? 0 : stopped,
+            .checkpoints = checkpoints};
   }
 
   void lose_lease() {
@@ -217,6 +219,60 @@ TEST(Enforcer, APausedTaskKeepsMemoryThatNobodyNeeds) {
   node.run_for(2 * Enforcer::eviction_delay);
   EXPECT_EQ(holder.running, 0);
   EXPECT_EQ(holder.evictions, 0);
+}
+
+TEST(Enforcer, ARunningTaskGivesUpItsMemoryToABidAtLeastTwiceItsOwn) {
+  for (const std::uint32_t cpus : {1, 4}) {
+    for (const double bid : {0.0, 2.5}) {
+      SCOPED_TRACE(testing::Message() << cpus << " cpus, bid " << bid);
+      EnforcedNode node(cpus);
+      const Tenant& holder = node.admit({.bid = bid, .memory = 6 * gigabyte, .waiting = 1});
+      node.run_for(1s);
+      const Tenant& rich = node.admit({.bid = 5, .memory = 6 * gigabyte, .waiting = 1});
+      node.run_for(Enforcer::eviction_delay - 1s);
+      EXPECT_EQ(holder.evictions, 0);
+      node.run_for(2s);
+      EXPECT_EQ(rich.running, 1);
+      node.run_for(3 * Enforcer::eviction_delay);
+      EXPECT_EQ(holder.evictions, 1);
+      EXPECT_EQ(rich.evictions, 0);
+    }
+  }
+}
+
+TEST(Enforcer, ARunningTaskKeepsItsMemoryAgainstALikeBidUnlessItCanCheckpoint) {
+  for (const auto& [held, offered] : {std::pair(3, 5), std::pair(5, 3), std::pair(0, 0)}) {
+    for (const bool checkpoints : {false, true}) {
+      SCOPED_TRACE(testing::Message() << held << " against " << offered << ", checkpoints " << checkpoints);
+      EnforcedNode node(1);
+      node.admit({.bid = held, .memory = 6 * gigabyte, .waiting = 1, .checkpoints = checkpoints});
+      node.run_for(1s);
+      const Tenant& newcomer = node.admit({.bid = offered, .memory = 6 * gigabyte, .waiting = 1});
+      node.run_for(2 * Enforcer::eviction_delay);
+      EXPECT_EQ(newcomer.starts, checkpoints ? 1 : 0);
+    }
+  }
+}
+
+TEST(Enforcer, OrdinaryJobsNeverEvictEachOther) {
+  EnforcedNode node(4);
+  const Tenant& holder = node.admit({.memory = 6 * gigabyte, .waiting = 1, .checkpoints = true});
+  node.run_for(1s);
+  node.admit({.memory = 6 * gigabyte, .waiting = 1});
+  node.run_for(2 * Enforcer::eviction_delay);
+  EXPECT_EQ(holder.evictions, 0);
+}
+
+TEST(Enforcer, EvictsJustEnoughTasksToMakeRoomAndNoneIfThatCannotBeDone) {
+  for (const auto& [wanted, evictions] : {std::pair(3, 2), std::pair(7, 0)}) {
+    EnforcedNode node(8);
+    const Tenant& poor = node.admit({.bid = 1, .memory = 2 * gigabyte, .waiting = 3});
+    node.admit({.bid = 90, .memory = 2 * gigabyte, .waiting = 1});
+    node.run_for(1s);
+    node.admit({.bid = 100, .memory = wanted * gigabyte, .waiting = 1});
+    node.run_for(Enforcer::eviction_delay + 5s);
+    EXPECT_EQ(poor.evictions, evictions) << wanted << " GB wanted";
+  }
 }
 
 TEST(Enforcer, AbsenceEarnsNothing) {
