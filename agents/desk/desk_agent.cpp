@@ -19,9 +19,14 @@ std::uint64_t last_number_in(const Records& records) {
 
 }  // namespace
 
-Write skip_job_numbers(const StoreReader& store, NodeId node) {
+std::vector<Write> prepare_restored_jobs(const StoreReader& store, NodeId node) {
   const Records records(store, address_at(node, kinds::desk).agent);
-  return {records.key(number_table), pack(last_number_in(records) + numbers_skipped_by_restore)};
+  std::vector<Write> writes{
+      {records.key(number_table), pack(last_number_in(records) + numbers_skipped_by_restore)}};
+  for (const JobId& job : jobs_at_home(store)) {
+    for (Write& write : mark_as_restored(job)) writes.push_back(std::move(write));
+  }
+  return writes;
 }
 
 void DeskAgent::start(Context& context) { last_number_ = last_number_in(context.records()); }
@@ -29,7 +34,7 @@ void DeskAgent::start(Context& context) { last_number_ = last_number_in(context.
 void DeskAgent::receive(Context& context, const Envelope& envelope) {
   const bool handled = dispatch<Submit, FindLastJob, ListJobs, Crowding>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
-  if (!handled) evacuation_.receive(context, envelope);
+  if (!handled && !restore_survey_.receive(context, envelope)) evacuation_.receive(context, envelope);
 }
 
 std::optional<Refusal> DeskAgent::check(const Context& context, const Submit& submission) const {

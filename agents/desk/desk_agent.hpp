@@ -2,13 +2,15 @@
 #pragma once
 
 #include "agents/desk/evacuation.hpp"
+#include "agents/desk/restore_survey.hpp"
 #include "agents/protocol/placement_protocol.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
 
-/// For a restored store: passes over the job numbers that may have been given out since the backup.
-Write skip_job_numbers(const StoreReader& store, NodeId node);
+/// Readies a restored store for a grid that has gone on without it: passes over the job numbers that may have
+/// been given out since the backup, and marks the jobs.
+std::vector<Write> prepare_restored_jobs(const StoreReader& store, NodeId node);
 
 class DeskAgent final : public Agent {
  public:
@@ -26,6 +28,7 @@ class DeskAgent final : public Agent {
   std::uint64_t last_number_ = 0;
   bool is_crowded_ = false;
   Evacuation evacuation_;
+  RestoreSurvey restore_survey_;
 };
 
 }  // namespace souk

@@ -50,6 +50,9 @@ struct Grant {
 
 inline Duration renewal_interval(Duration lease) { return std::min<Duration>(lease / 10, 3s); }
 
+/// The margin covers drifting clocks, and the time to reconnect after an outage just shorter than the lease.
+inline Duration lease_and_margin(Duration lease) { return lease + lease / 3 + 2s; }
+
 /// Asks for the lease to be renewed. Answered by Confirm, Dismiss or MoveTo.
 struct Renew {
   /// By the asker's clock, and echoed: the lease counts from here.

@@ -45,10 +45,12 @@ struct JobStatus {
   /// Set once no task is left anywhere, which for a cancelled job is a little after the cancel.
   std::optional<WallTime> finished;
   std::optional<WallTime> expected_finish;
-  /// Set only in the answer to AskStatus.
+  /// These two are set only in the answer to AskStatus.
   bool home_is_full = false;
+  /// It was restored from a backup, and may not act yet.
+  bool is_reviving = false;
   SOUK_MESSAGE(JobStatus, job, name, account, home, state, tasks, failures, submitted, finished,
-               expected_finish, home_is_full)
+               expected_finish, home_is_full, is_reviving)
 };
 
 /// To the desk. Answered by JobList: a page of the jobs whose home this is, or once was.
@@ -107,7 +109,8 @@ struct LogPage {
   bool at_end = false;
   /// The number of a task that was partly read and has started afresh; `data` begins with its new attempt.
   std::optional<std::uint64_t> restarted;
-  SOUK_MESSAGE(LogPage, data, cursor, at_end, restarted)
+  bool home_is_full = false;
+  SOUK_MESSAGE(LogPage, data, cursor, at_end, restarted, home_is_full)
 };
 
 /// Answered by Spec.

@@ -17,9 +17,6 @@ constexpr Duration inspection_interval = 500ms;
 constexpr std::uint64_t max_line_bytes_in_grant = 4 << 20;
 constexpr std::size_t checkpoint_page = 1 << 20;
 
-/// The margin covers drifting clocks, and the time to reconnect after an outage just shorter than the lease.
-Duration lease_and_margin(Duration lease) { return lease + lease / 3 + 2s; }
-
 void set_membership(std::set<Epoch>& set, Epoch epoch, bool is_member) {
   if (is_member) {
     set.insert(epoch);

@@ -32,10 +32,12 @@ bool Enquiries::answer(Context& context, const Envelope& question, bool may_hold
     answered = !may_hold || view.state().finished;
     JobStatus status = status_of(context.self().agent, view.state(), context.node(), context.wall());
     status.home_is_full = context.disk_is_full();
+    status.is_reviving = revival_.holds_back();
     if (answered) context.notify(question.from, status);
   });
   dispatch<ReadLogs>(question, [&](const ReadLogs& request) {
-    const LogPage page = view.read(request);
+    LogPage page = view.read(request);
+    page.home_is_full = context.disk_is_full();
     answered = !may_hold || page.at_end || page.cursor != request.cursor;
     if (answered) context.notify(question.from, page);
   });

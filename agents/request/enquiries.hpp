@@ -2,12 +2,14 @@
 #pragma once
 
 #include "agents/request/job_view.hpp"
+#include "agents/request/revival.hpp"
 
 namespace souk {
 
 class Enquiries {
  public:
-  Enquiries(const JobState& state, const JobSpec& spec) : state_(state), spec_(spec) {}
+  Enquiries(const JobState& state, const JobSpec& spec, const Revival& revival)
+      : state_(state), spec_(spec), revival_(revival) {}
 
   /// Returns true if the message was one of this class's.
   bool receive(Context& context, const Envelope& envelope);
@@ -30,6 +32,7 @@ class Enquiries {
 
   const JobState& state_;
   const JobSpec& spec_;
+  const Revival& revival_;
   std::vector<Held> held_;
   bool has_unseen_writes_ = true;
 };

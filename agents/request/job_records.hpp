@@ -21,6 +21,8 @@ inline constexpr Table histories{first_agent_table + 3};
 inline constexpr Table results{first_agent_table + 4};
 /// By task, epoch, stream and the offset at which the piece ends.
 inline constexpr Table output{first_agent_table + 5};
+/// One record, from a restore until every node has said that it has no later copy of the job.
+inline constexpr Table restored{first_agent_table + 6};
 }  // namespace job_tables
 
 struct JobState {

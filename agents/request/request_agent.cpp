@@ -1,11 +1,26 @@
 #include "agents/request/request_agent.hpp"
 
+#include <fmt/format.h>
+
 #include "agents/request/line_pages.hpp"
 
 namespace souk {
 namespace {
 
 constexpr Duration room_check_interval = 500ms;
+
+/// The job's id as the user at that node types it.
+std::string label_for(const Context& context, const Address& client) {
+  const JobId& job = context.self().agent;
+  if (job.origin == client.node) return std::to_string(job.serial);
+  return fmt::format("{}@{}", job.serial, context.roster().name_of(job.origin));
+}
+
+void refuse_as_unfinished(Context& context, const Address& client) {
+  context.notify(client,
+                 Refusal{false, fmt::format("job {0} has not ended; `souk wait {0}` or cancel it first",
+                                            label_for(context, client))});
+}
 
 }  // namespace
 
@@ -18,7 +33,7 @@ void RequestAgent::start(Context& context) {
   }
   // After a restore from backup, agents may be about whose epochs this state has never heard of.
   state_.next_epoch = std::max<Epoch>(state_.next_epoch, context.wall().time_since_epoch().count());
-  if (!state_.finished) enlist(context);
+  if (!revival_.holds_back()) take_up_grants(context);
 }
 
 void RequestAgent::begin(Context& context, const Newborn& newborn) {
@@ -44,9 +59,14 @@ void RequestAgent::resume(Context& context) {
     context.send(address_at(std::exchange(state_.home, context.node()), kinds::broker), Withdraw{});
     context.save();
   }
+  revival_.load(context);
+  if (!state_.finished) table_.load(context.records());
+}
+
+void RequestAgent::take_up_grants(Context& context) {
   if (state_.finished) return;
-  table_.load(context.records());
   dispatcher_.load(context);
+  enlist(context);
 }
 
 void RequestAgent::enlist(Context& context) {
@@ -58,9 +78,26 @@ void RequestAgent::on(Context& context, const Address& from, const Struck& /*not
   if (from.node == context.node() && !state_.finished) enlist(context);
 }
 
+void RequestAgent::receive_while_held_back(Context& context, const Envelope& envelope) {
+  if (revival_.receive(context, envelope)) {
+    if (!revival_.holds_back()) take_up_grants(context);
+    return;
+  }
+  if (enquiries_.receive(context, envelope)) return;
+  dispatch<Cancel, Retry, Forget>(envelope, [&](auto order) {
+    if (!revival_.may_be_stale(context)) return on(context, envelope.from, std::move(order));
+    context.notify(
+        envelope.from,
+        Refusal{false, fmt::format("job {} was restored, and is asking the other nodes for a later "
+                                   "copy; try again shortly",
+                                   label_for(context, envelope.from))});
+  });
+}
+
 void RequestAgent::receive(Context& context, const Envelope& envelope) {
-  const bool handled = dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
-                       relocation_.receive(context, envelope);
+  if (revival_.holds_back()) return receive_while_held_back(context, envelope);
+  const bool handled = revival_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
+                       enquiries_.receive(context, envelope) || relocation_.receive(context, envelope);
   if (!handled) {
     dispatch<Committed, FilesExported, Struck, Cancel, Retry, Forget>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
@@ -106,10 +143,8 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
   }
   if (!objection.empty()) return context.notify(from, Refusal{true, objection});
   // The new round reads the last one's results, so they must be on disk.
-  if (!state_.finished || !enquiries_.committed_state(context).finished) {
-    return context.notify(from,
-                          Refusal{false, "the job has not ended; `souk wait` for it or cancel it first"});
-  }
+  if (!state_.finished || !enquiries_.committed_state(context).finished)
+    return refuse_as_unfinished(context, from);
   if (context.disk_is_full())
     return context.notify(from, Refusal{false, "the disk at the job's home is full; make room"});
   if (state_.done < state_.total) {
@@ -126,10 +161,7 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
 }
 
 void RequestAgent::on(Context& context, const Address& from, const Forget& /*order*/) {
-  if (!state_.finished && !state_.cancelled) {
-    return context.notify(from,
-                          Refusal{false, "the job has not ended; `souk wait` for it or cancel it first"});
-  }
+  if (!state_.finished && !state_.cancelled) return refuse_as_unfinished(context, from);
   dispatcher_.dismiss_all(context);
   context.notify(context.local(kinds::broker), Withdraw{});
   context.send(from, Agreed{});
@@ -155,10 +187,11 @@ void RequestAgent::work(Context& context) {
 }
 
 void RequestAgent::settle(Context& context) {
-  if (!state_.finished) work(context);
+  revival_.settle(context);
+  if (!state_.finished && !revival_.holds_back()) work(context);
   if (context.effects().save) enquiries_.note_write();
   enquiries_.settle(context);
-  relocation_.settle(context);
+  if (!revival_.holds_back()) relocation_.settle(context);
 }
 
 }  // namespace souk

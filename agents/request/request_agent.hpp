@@ -4,6 +4,7 @@
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
 #include "agents/request/relocation.hpp"
+#include "agents/request/revival.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
@@ -19,10 +20,12 @@ class RequestAgent final : public Agent {
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
   void settle(Context& context) override;
-  void on_restart_of(Context& context, NodeId node) override { dispatcher_.on_restart_of(context, node); }
+  void on_restart_of(Context& context, NodeId node) override {
+    if (!revival_.holds_back()) dispatcher_.on_restart_of(context, node);
+  }
   Archive state() const override { return archive(state_); }
   bool is_dormant() const override {
-    return state_.finished && enquiries_.is_idle() && relocation_.is_idle();
+    return state_.finished && enquiries_.is_idle() && relocation_.is_idle() && !revival_.holds_back();
   }
   std::string remark() const override { return state_.name; }
 
@@ -34,7 +37,9 @@ class RequestAgent final : public Agent {
 
   void begin(Context& context, const Newborn& newborn);
   void resume(Context& context);
+  void take_up_grants(Context& context);
   void enlist(Context& context);
+  void receive_while_held_back(Context& context, const Envelope& envelope);
   void on(Context& context, const Address& from, const Struck& notice);
   void on(Context& context, const Address& from, const Committed& committed);
   void on(Context& context, const Address& from, const FilesExported& answer);
@@ -48,7 +53,8 @@ class RequestAgent final : public Agent {
   JobSpec spec_;
   TaskTable table_{state_, spec_};
   Dispatcher dispatcher_{state_, spec_, table_};
-  Enquiries enquiries_{state_, spec_};
+  Revival revival_;
+  Enquiries enquiries_{state_, spec_, revival_};
   Relocation relocation_{state_, spec_};
   std::optional<Newborn> newborn_;
   /// Grants read the lines from the store.

@@ -48,7 +48,7 @@ void prepare(const StateDirectory& copy, const fs::path& file) {
   SqliteStore store(copy.store_file(), [] {});
   const std::optional<Identity> identity = stored_identity(store);
   if (!identity) throw not_a_backup();
-  store.submit({skip_job_numbers(store, node_id_of(identity->keys.public_key))});
+  store.submit(prepare_restored_jobs(store, node_id_of(identity->keys.public_key)));
   store.flush();
 }
 
