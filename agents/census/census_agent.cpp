@@ -11,7 +11,8 @@ namespace {
 
 constexpr Duration patience = 1500ms;
 constexpr Duration patience_with_the_silent = 150ms;
-constexpr Duration memory = 10s;
+/// Long enough to spare a burst of submissions, and short enough to notice a node that has just gone.
+constexpr Duration memory = 1s;
 constexpr std::size_t max_remembered = 64;
 constexpr std::size_t max_polls = 1024;
 

@@ -46,11 +46,18 @@ std::string objection_to(const JobSpec& spec) {
     return "%{line} has no value; add --each-line FILE";
   }
   for (const std::string& path : {spec.output_paths.out, spec.output_paths.err}) {
-    if (!path.empty() && spec.numbers.size() > 1 && !mentions(path, task_placeholder) && !has_line(path)) {
+    if (path.empty() || spec.numbers.size() == 1 || mentions(path, task_placeholder)) continue;
+    if (!has_line(path)) {
       return fmt::format(
           "every task would overwrite {}; put %{{task}} in the name, or read them all in order "
           "with `souk logs`",
           path);
+    }
+    if (spec.repeated_line) {
+      return fmt::format(
+          "the line '{}' comes twice, so one task would overwrite the other's {}; drop the "
+          "repeats, or put %{{task}} in the name",
+          *spec.repeated_line, path);
     }
   }
   return objection_to_size(spec);

@@ -39,7 +39,9 @@ struct JobSpec {
   DirectoryIdentity directory;
   /// Files to copy the output to, with placeholders, relative to `directory`. Empty for none.
   PerStream<std::string> output_paths;
-  SOUK_FIELDS(name, account, recipe, numbers, has_lines, bid, retries, directory, output_paths)
+  /// The start of a line that several tasks have, if there is one.
+  std::optional<Bytes> repeated_line;
+  SOUK_FIELDS(name, account, recipe, numbers, has_lines, bid, retries, directory, output_paths, repeated_line)
 
   bool writes_files() const { return !output_paths.out.empty() || !output_paths.err.empty(); }
 };

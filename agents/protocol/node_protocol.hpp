@@ -43,7 +43,7 @@ struct NodeReport {
 /// To the census agent. Answered by Census.
 struct TakeCensus {
   std::optional<Needs> needs;
-  /// An answer a few seconds old will do, if it found a node that fits.
+  /// An answer a second old will do, if it found a node that fits.
   bool may_be_stale = false;
   SOUK_MESSAGE(TakeCensus, needs, may_be_stale)
 };

@@ -1,5 +1,6 @@
 """`souk up`, `souk down` and the state directory."""
 import os
+import re
 import shutil
 import stat
 
@@ -40,6 +41,26 @@ class LocalGrid(GridTest):
         self.assertEqual(client.json("nodes"), first)
         client.souk("down")
         self.assertIn("left 1 node", client.souk("up", "--nodes", 2).stderr)
+
+    def test_up_reset_forgets_the_options_and_node_says_that_it_does_not_use_them(self):
+        client = self.client()
+        client.souk("up", "--label", "a=b")
+        client.refuses(1, "souk down", "up", "--reset")
+        client.souk("down")
+        client.start().stop()
+        self.assertRegex(client.log.read_text(), "^souk: not using .*--config .*up.toml\n")
+        for options in [["--reset"], []]:
+            client.souk("up", *options)
+            self.assertEqual(client.json("nodes")[0]["labels"], {})
+            client.souk("down")
+
+    def test_up_keeps_only_the_previous_log(self):
+        client = self.client()
+        for cpus in [3, 2, 1]:
+            client.souk("up", "--cpus", cpus)
+            client.souk("down")
+        logs = {log.name: re.findall(r"\d cpus?", log.read_text()) for log in client.directory.glob("*.log*")}
+        self.assertEqual(logs, {"node.log": ["1 cpu"], "node.log.1": ["2 cpus"]})
 
     def test_a_node_works_with_its_standard_streams_closed(self):
         self.client(prefix=["sh", "-c", 'exec "$@" <&- >&- 2>&-', "sh"]).popen("node")

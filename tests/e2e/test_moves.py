@@ -1,4 +1,6 @@
 """Tasks and jobs' homes move between nodes."""
+import signal
+
 import processes
 from harness import HOLD, PATIENCE, GridTest, numbered_lines, shell, wait_until
 
@@ -75,12 +77,13 @@ class Drains(GridTest):
         self.await_start(job)
         drain = home.popen("drain", "a", "--wait")
         home.await_state("a", "draining")
-        self.assertIn("waits", home.souk("submit", "true").stderr)
+        self.assertRegex(home.souk("submit", "true").stderr, "waits.*a is draining")
         self.release()
         self.assertEqual(drain.wait(PATIENCE), 0)
         self.assertEqual((home.states()["a"], home.column(job, "attempts")), ("drained", [1]))
         self.assertIn("souk resume a", home.text("explain", "last"))
-        home.souk("resume", "a")
+        self.assertNotIn("add a node", home.text("explain", "last"))
+        self.assertIn("a is on sale", home.souk("resume", "a").stderr)
         home.souk("wait", "last")
 
     def test_a_drained_node_stays_drained_after_a_restart(self):
@@ -129,6 +132,23 @@ class Drains(GridTest):
         worker.souk("remove", "home", "--force")
         self.assertIn("job 1@home is gone", worker.souk("wait", "1@home", status=1).stderr)
         wait_until(lambda: not processes.is_alive(task), "its task is gone")
+
+    def test_remove_waits_for_a_slow_node_to_say_that_it_is_the_home_of_jobs(self):
+        home, worker = self.grid("a")
+        home.finish("true")
+        home.process.send_signal(signal.SIGSTOP)
+        removal = worker.popen("remove", "home")
+        self.assertIn(b"waiting for home", removal.stderr.readline())
+        home.process.send_signal(signal.SIGCONT)
+        self.assertIn(b"is the home of jobs", removal.stderr.read())
+        self.assertEqual((removal.wait(), worker.states()["home"]), (1, "up"))
+
+    def test_a_lost_node_is_removed_with_a_word_on_its_jobs(self):
+        home, lost, _ = self.grid("a", "b")
+        self.assertEqual(home.souk("remove", "b").stderr, "souk: b is removed\n")
+        lost.kill()
+        self.assertIn("a is removed; any jobs whose home it was", home.souk("remove", "a").stderr)
+        self.assertEqual(home.states(), {"home": "up"})
 
     def test_the_tasks_of_a_removed_node_run_elsewhere(self):
         home, _ = self.grid("a", options=["--lease", "2s"])

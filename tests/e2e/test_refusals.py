@@ -69,8 +69,16 @@ class BadUsage(GridTest):
     def test_a_running_job_cannot_be_forgotten_or_retried(self):
         node = self.node("a")
         job = node.submit(*shell(HOLD))
-        node.refuses(1, "cancel", "forget", job)
+        node.refuses(1, f"job {job} has not ended.*cancel", "forget", job)
         node.refuses(1, "cancel|wait", "retry", job)
+
+    def test_repeated_lines_may_not_share_an_output_file(self):
+        node = self.node("a")
+        (self.work / "list").write_text("x\ny\nz\ny\n")
+        node.refuses(2, "line 'y' comes twice", "submit", "--each-line=list", "--stdout=o/%{line}", "true")
+        failure = node.souk("run", "--each-line=list", "--stdout=o/%{line}.%{task}", "false", status=1)
+        self.assertRegex(failure.stderr, r"4 tasks, such as task \d: exit code 1")
+        node.refuses(2, "line 'y' comes twice", "retry", "last", "--stderr=e/%{line}")
 
     def test_every_listed_command_has_help_that_says_node(self):
         overview = self.client().text("--help")

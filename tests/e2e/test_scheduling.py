@@ -34,6 +34,12 @@ class Placement(GridTest):
         self.node("b", "--mem", "4G", "--label", "os=x", cpus=4, join=home)
         home.souk("wait", 1, 2, 3)
 
+    def test_submit_soon_notices_that_the_only_fitting_node_has_died(self):
+        home, worker = self.grid("a")
+        self.assertEqual(home.souk("submit", "true").stderr, "")
+        worker.kill()
+        wait_until(lambda: "a does not answer" in home.souk("submit", "true").stderr, "submit warns", 5)
+
     def test_a_late_node_gets_tasks_that_another_had_taken(self):
         home, _ = self.grid("a")
         job = home.submit("--array", "1-300", *shell(f"[ $SOUK_TASK != 100 ] || {{ {HOLD}; }}"))

@@ -1,7 +1,9 @@
 """The store: damage, a full disk, very large jobs and backups."""
 import os
 import stat
+import subprocess
 
+import processes
 from harness import HOLD, GridTest, numbered_lines, shell, wait_until
 from hosts import Host
 
@@ -80,7 +82,9 @@ class FullDisk(GridTest):
         home.refuses(1, "disk.*full", "submit", "true")
         for command in ["status", "explain"]:
             self.assertRegex(home.text(command, wanted), "held up.*disk.*full")
-        self.assertRegex(home.popen("wait", wanted).stderr.readline(), b"held up.*disk.*full")
+        for command in [["wait"], ["logs", "--follow"]]:
+            follower = home.popen(*command, wanted, stdout=subprocess.DEVNULL)
+            self.assertRegex(follower.stderr.readline(), b"held up.*disk.*full")
         home.souk("cancel", unwanted)
         home.souk("forget", finished, unwanted)
         self.make_room()
@@ -127,12 +131,84 @@ class Backups(GridTest):
         unsaved = home.finish("true")
         home.refuses(1, "holds a node already", "restore", "saved")
         home.kill()
-        heir = self.client("heir")
-        heir.souk("restore", "saved")
-        heir.souk("up", "--cpus", 0)
+        heir = self.restore("--lease", "2s")
         heir.souk("wait", job)
         self.assertEqual((heir.logs(old), heir.logs(job)), (b"old\n", numbered_lines(20)))
         self.assertGreater(int(heir.finish("true")), int(unsaved))
+
+    def restore(self, *options):
+        heir = self.client("heir")
+        heir.souk("restore", "saved")
+        heir.souk("up", "--cpus", 0, *options)
+        return heir
+
+    def await_homes(self, node, homes):
+        wait_until(lambda: [job["home"] for job in node.json("status")] == homes, f"the homes are {homes}")
+
+    def test_restored_jobs_give_way_to_copies_that_were_drained_away(self):
+        home, _ = self.grid("a", cpus=2)
+        home.finish("echo", "old")
+        job = home.submit("--array", "1-4", *shell(f"echo $SOUK_TASK >> starts; {HOLD}"))
+        home.await_count(job, "running", 2)
+        home.souk("backup", "saved")
+        home.souk("drain", "home", "--wait")
+        home.kill()
+        heir = self.restore()
+        self.await_homes(heir, ["a", "a"])
+        self.release()
+        heir.souk("wait", job)
+        self.assertEqual((sorted(self.lines_of("starts")), heir.logs(1)), (list("1234"), b"old\n"))
+
+    def test_a_later_copy_is_found_on_a_node_that_joined_after_the_backup(self):
+        home, first = self.grid("a", options=["--listen", "127.0.0.1:0"])
+        home.submit("--require", "os=none", "true")
+        home.souk("backup", "saved")
+        self.node("b", "--listen", "127.0.0.1:0", join=first)
+        home.await_state("b", "up")
+        for name in ["a", "home"]:
+            home.souk("drain", name, "--wait")
+        home.kill()
+        self.await_homes(self.restore("--listen", "127.0.0.1:0"), ["b"])
+
+    def test_a_restored_job_waits_a_lease_for_a_silent_node_and_gives_way_when_it_returns(self):
+        home, worker = self.grid("a")
+        job = home.submit("--require", "os=none", "true")
+        home.souk("backup", "saved")
+        home.souk("drain", "home", "--wait")
+        home.kill()
+        worker.kill()
+        heir = self.restore("--lease", "5s")
+        heir.refuses(1, f"job {job} was restored", "cancel", job)
+        self.assertIn("was restored", heir.text("explain", job))
+        wait_until(lambda: "no node fits" in heir.text("explain", job), "the job goes on")
+        worker.start()
+        self.await_homes(heir, ["a"])
+
+    def test_a_task_granted_after_the_backup_is_stopped_before_it_is_granted_again(self):
+        home = self.node("home", "--lease", "4s", cpus=0)
+        self.node("a", join=home, cpus=2)
+        home.souk("drain", "a", "--wait")
+        note_first = "cat /proc/$(cat started.1.1)/stat > first_attempt 2> /dev/null; touch second"
+        job = home.submit(*shell(f"if [ -e started.1.1 ]; then {note_first}; else {HOLD}; fi"))
+        home.souk("backup", "saved")
+        home.souk("resume", "a")
+        first = self.await_start(job)
+        home.kill()
+        self.restore("--lease", "4s").souk("wait", job)
+        self.assertTrue((self.work / "second").exists())
+        self.assertNotRegex((self.work / "first_attempt").read_text(), r"\) [RSD] ")
+        wait_until(lambda: not processes.is_alive(first), "the first attempt is gone")
+
+    def test_a_restored_job_waits_for_no_lease_when_every_node_answers(self):
+        home, _ = self.grid("a")
+        home.souk("drain", "a", "--wait")
+        job = home.submit("true")
+        home.souk("backup", "saved")
+        home.kill()
+        heir = self.restore("--lease", "1d")
+        heir.await_state("a", "drained")
+        heir.souk("resume", "a")
+        heir.souk("wait", job)
 
     def test_a_backup_that_is_cut_short_restores_nothing(self):
         self.node("a").souk("backup", "saved")

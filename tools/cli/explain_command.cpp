@@ -21,7 +21,7 @@ struct Verdict {
 Verdict judge(const Census::Entry& node, const Spec& job, const RestingNodes& resting, bool has_queued) {
   const NodeReport& report = node.report;
   const Obstacle obstacle = obstacle_at(node, job.spec.recipe.needs);
-  Verdict verdict{node.member.name, obstacle.sort == Obstacle::Sort::none, report.problem, obstacle.remedy};
+  Verdict verdict{node.member.name, obstacle.sort == Obstacle::Sort::none, obstacle.why, obstacle.remedy};
   const auto placed = job.placed.find(node.node);
   const std::uint64_t running = placed == job.placed.end() ? 0 : placed->second.first;
   if (const auto rest = resting.nodes.find(node.node); verdict.fits && rest != resting.nodes.end()) {
@@ -45,6 +45,7 @@ std::string conclusion(const JobStatus& status, const std::vector<Verdict>& verd
   if (status.finished)
     return fmt::format("has ended, {}: {}", name_of(status.state), summarize(status.tasks));
   if (status.state == State::cancelled) return "is cancelled, and its last tasks are being stopped";
+  if (status.is_reviving) return "was restored, and waits up to a lease for other nodes and its former tasks";
   if (status.home_is_full) return fmt::format("is held up: {}", full_home_advice);
   if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
   const bool some_fit = std::ranges::any_of(verdicts, &Verdict::fits);

@@ -51,6 +51,10 @@ class ProgressBar {
   bool is_wanted_;
 };
 
+void warn_of_full_home(const JobHandle& job) {
+  notice(fmt::format("job {} is held up: {}", job.label(), full_home_advice));
+}
+
 void pass_on(int descriptor, std::string_view bytes) {
   if (write_all(descriptor, bytes)) return;
   const int failure = errno;
@@ -72,7 +76,7 @@ std::string summarize(const TaskCounts& tasks) {
 std::string summarize(const FailureGroup& group, std::uint64_t total) {
   if (total == 1) return describe(group.cause);
   if (group.count == 1) return fmt::format("task {}: {}", group.example, describe(group.cause));
-  return fmt::format("{} tasks, such as {}: {}", group.count, group.example, describe(group.cause));
+  return fmt::format("{} tasks, such as task {}: {}", group.count, group.example, describe(group.cause));
 }
 
 void report_ending(JobHandle& job, const JobStatus& status) {
@@ -95,7 +99,7 @@ JobStatus await_end(JobHandle& job, Instant deadline) {
     if (status.finished || clock.now() >= deadline) return status;
     if (status.home_is_full && status.state != State::cancelled && !std::exchange(has_warned, true)) {
       bar.clear();
-      notice(fmt::format("job {} is held up: {}", job.label(), full_home_advice));
+      warn_of_full_home(job);
     }
     bar.show(job.label(), status);
   }
@@ -137,13 +141,14 @@ void copy_logs(JobHandle& job, ReadLogs request, const PerStream<int>& descripto
                const std::function<void()>& on_quiet) {
   request.streams = {descriptors.out >= 0, descriptors.err >= 0};
   request.patience = request.follow ? log_patience : 0s;
-  for (;;) {
+  for (bool has_warned = false;;) {
     const auto page = job.ask<LogPage>(request, request.patience);
     if (page.restarted)
       notice(fmt::format("task {} has started afresh; its output begins again", *page.restarted));
     pass_on(descriptors.out, page.data.out);
     pass_on(descriptors.err, page.data.err);
     if (page.at_end) return;
+    if (request.follow && page.home_is_full && !std::exchange(has_warned, true)) warn_of_full_home(job);
     if (std::exchange(request.cursor, page.cursor) == page.cursor) on_quiet();
   }
 }

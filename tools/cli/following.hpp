@@ -10,7 +10,7 @@ inline constexpr const char* full_home_advice =
 
 /// "3 of 10 tasks done, 2 running, 1 failed".
 std::string summarize(const TaskCounts& tasks);
-/// "2 tasks (such as 7): exit code 3".
+/// "2 tasks, such as task 7: exit code 3".
 std::string summarize(const FailureGroup& group, std::uint64_t total);
 /// Says on standard error why a job did not succeed, if it did not.
 void report_ending(JobHandle& job, const JobStatus& status);

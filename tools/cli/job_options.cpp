@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 /// Time to save a checkpoint, where stopping an ordinary task gets the default of ProcessLimits.
 constexpr Duration checkpoint_grace = 60s;
 constexpr const char* owner_account = "owner";
+constexpr std::size_t quoted_line_bytes = 200;
 
 void apply_environment(const Arguments& arguments, Recipe& recipe) {
   const Environment own = own_environment();
@@ -157,6 +158,7 @@ Submit describe_job(const Arguments& arguments) {
                               read_user_file(*path, limits::all_lines_bytes - 1));
     spec.has_lines = true;
     spec.numbers = TaskNumbers::from_one_to(lines.count);
+    if (const auto line = find_repeated_line(lines)) spec.repeated_line = line->substr(0, quoted_line_bytes);
     job.lines = std::move(lines.text);
   }
   apply_job_options(arguments, spec);

@@ -14,19 +14,20 @@
 namespace souk {
 namespace {
 
-std::vector<Option> node_options(const Option& first) {
-  return {
-      first,
-      {"name", "NAME", "The node's name in the grid (default: the host's)"},
-      {"listen", "HOST:PORT",
-       "Accept other hosts here, as in 0.0.0.0:7700; without it the node only dials out"},
-      {"join", "INVITATION", "Join the grid that made this; $SOUK_JOIN does the same and stays out of ps"},
-      {"cluster", "PATH", "The node's cluster, such as eu/lab1 (default: default)"},
-      {"cpus", "N", "Cores to sell; 0 sells none (default: all)"},
-      {"mem", "SIZE", "Memory to sell, such as 16G (default: all)"},
-      {"label", "KEY=VALUE", "A label that jobs can --require", true},
-      {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
-      {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}};
+std::vector<Option> node_options(std::vector<Option> options) {
+  options.insert(
+      options.end(),
+      {{"name", "NAME", "The node's name in the grid (default: the host's)"},
+       {"listen", "HOST:PORT",
+        "Accept other hosts here, as in 0.0.0.0:7700; without it the node only dials out"},
+       {"join", "INVITATION", "Join the grid that made this; $SOUK_JOIN does the same and stays out of ps"},
+       {"cluster", "PATH", "The node's cluster, such as eu/lab1 (default: default)"},
+       {"cpus", "N", "Cores to sell; 0 sells none (default: all)"},
+       {"mem", "SIZE", "Memory to sell, such as 16G (default: all)"},
+       {"label", "KEY=VALUE", "A label that jobs can --require", true},
+       {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
+       {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}});
+  return options;
 }
 
 Settings settings_from(const Arguments& arguments) {
@@ -35,7 +36,7 @@ Settings settings_from(const Arguments& arguments) {
   const std::string invitation = own_environment()["SOUK_JOIN"];
   if (!invitation.empty()) settings.push_back({"join", invitation, "SOUK_JOIN"});
   for (const auto& [key, values] : arguments.options) {
-    if (key == "config" || key == "dir" || key == "background") continue;
+    if (key == "config" || key == "dir" || key == "background" || key == "reset") continue;
     for (const std::string& value : values) settings.push_back({key, value, "--" + key});
   }
   return settings;
@@ -43,7 +44,8 @@ Settings settings_from(const Arguments& arguments) {
 
 int up(const Arguments& arguments) {
   const StateDirectory directory = directory_of(arguments);
-  const Started started = bring_up(directory, settings_from(arguments));
+  const Started started = bring_up(directory, settings_from(arguments),
+                                   arguments.has("reset") ? Remembered::forget : Remembered::keep);
   if (const std::size_t known = directory.existing_siblings().size() + 1; known > started.nodes) {
     notice(fmt::format("left {} from before stopped, which shows as lost; `souk up --nodes {}` starts all",
                        count_of(known - started.nodes, "node"), known));
@@ -69,8 +71,13 @@ int node(const Arguments& arguments) {
   try {
     const NodeOptions options = interpret(settings_from(arguments));
     if (options.nodes > 1) throw Error(Fault::input, "`souk node` runs one node; use `souk up` for several");
-    run_node(directory_of(arguments), options, background_name.value_or(host_name()),
-             [&] { tell_starter(ready_word); });
+    const StateDirectory directory = directory_of(arguments);
+    const std::string remembered = directory.file(StateDirectory::remembered_options);
+    if (!background_name && !arguments.has("config") && std::filesystem::exists(remembered) &&
+        !directory.running_node())
+      notice(fmt::format("not using the options that `souk up` remembers; for those, add --config {}",
+                         remembered));
+    run_node(directory, options, background_name.value_or(host_name()), [&] { tell_starter(ready_word); });
   } catch (const std::exception& error) {
     tell_starter(error.what());
     throw;
@@ -107,7 +114,8 @@ Command up_command() {
   return {.name = "up",
           .summary = "Start a node on this machine, in the background",
           .options =
-              node_options({"nodes", "N", "Start N nodes, named n1, n2 and so on, each with these options"}),
+              node_options({{"nodes", "N", "Start N nodes, named n1, n2 and so on, each with these options"},
+                            {"reset", "", "Forget the remembered options, and use only those given now"}}),
           .footer =
               "The options are remembered for next time, in up.toml in the state directory.\n\n"
               "Example:\n  first$  souk up --listen 0.0.0.0:7700 && souk invite\n  second$ souk up --join "
@@ -125,7 +133,7 @@ Command node_command() {
   return {
       .name = "node",
       .summary = "Run one node in the foreground, for systemd or a batch system",
-      .options = node_options({"background", "NAME", ""}),
+      .options = node_options({{"background", "NAME", ""}}),
       .footer =
           "A restart needs no new invitation. SIGTERM stops the node in good order: its tasks checkpoint\n"
           "if they can, and run again elsewhere.",

@@ -14,18 +14,25 @@ constexpr Duration advice_timeout = 3s;
 Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
   const NodeReport& report = node.report;
   if (report.problem.empty()) return {};
-  if (report.state == NodeState::lost) return {Obstacle::Sort::lost, "start it again, or check the network"};
+  if (report.state == NodeState::lost)
+    return {Obstacle::Sort::lost, report.problem, "start it again, or check the network"};
+  if (report.capacity.cpus == 0)
+    return {Obstacle::Sort::unfit, report.problem, "start it with more --cpus, if it is to run tasks"};
   Labels labels = report.labels;
   labels[name_label] = node.member.name;
   if (!misfit(needs.requirements, report.capacity, labels).empty()) {
-    return {Obstacle::Sort::unfit, "add a node that fits, or cancel and `souk retry` with other options"};
+    return {Obstacle::Sort::unfit, report.problem,
+            "add a node that fits, or cancel and `souk retry` with other options"};
   }
-  if (report.state != NodeState::up)
-    return {Obstacle::Sort::closed, fmt::format("`souk resume {}`", node.member.name)};
-  if (report.problem.find('/') == std::string::npos) return {Obstacle::Sort::closed, "wait for it"};
-  return {Obstacle::Sort::files, report.problem.starts_with("lacks")
-                                     ? "install that path there, or submit without it"
-                                     : "share the directory, or use --scratch"};
+  if (report.state != NodeState::up) {
+    return {Obstacle::Sort::closed, report.state == NodeState::draining ? "is draining" : report.problem,
+            fmt::format("`souk resume {}`", node.member.name)};
+  }
+  if (report.problem.find('/') == std::string::npos)
+    return {Obstacle::Sort::closed, report.problem, "wait for it"};
+  return {Obstacle::Sort::files, report.problem,
+          report.problem.starts_with("lacks") ? "install that path there, or submit without it"
+                                              : "share the directory, or use --scratch"};
 }
 
 void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs,
@@ -41,7 +48,7 @@ void advise_on_placement(Connection& connection, const JobHandle& job, const Nee
   for (const Census::Entry& node : unpack<Census>(answer->body).nodes) {
     const Obstacle obstacle = obstacle_at(node, needs);
     some_node_fits |= obstacle.sort == Obstacle::Sort::none;
-    all.push_back(node.member.name + ' ' + node.report.problem);
+    all.push_back(node.member.name + ' ' + obstacle.why);
     if (obstacle.sort != Obstacle::Sort::files) continue;
     left_out.push_back(all.back());
     remedy = obstacle.remedy;

@@ -9,6 +9,8 @@ namespace souk {
 struct Obstacle {
   enum class Sort { none, unfit, lost, closed, files };
   Sort sort = Sort::none;
+  /// To follow the node's name in a sentence.
+  std::string why;
   std::string remedy;
 };
 

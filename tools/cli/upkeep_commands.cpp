@@ -1,6 +1,7 @@
 // The commands that take any node out of service, or put it back: drain, resume and remove.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "agents/protocol/job_protocol.hpp"
@@ -14,6 +15,9 @@ namespace {
 
 constexpr Duration remote_timeout = 10s;
 constexpr Duration poll_interval = 50ms;
+/// Each wait is twice the last, so that an answer gets through however slow the node or lossy the link.
+constexpr Duration first_wait_for_jobs = 1s;
+constexpr Duration last_wait_for_jobs = 8s;
 
 NodeId set_drain(Connection& connection, const std::string& name, const SetDrain& order) {
   const NodeId node = connection.node_named(name);
@@ -49,16 +53,43 @@ int drain(const Arguments& arguments) {
 int resume(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   set_drain(connection, arguments.operands.front(), {});
+  notice(arguments.operands.front() + " is on sale again");
   return 0;
+}
+
+bool is_lost(Connection& connection, NodeId node) {
+  return std::ranges::none_of(connection.ask<Census>(kinds::census, TakeCensus{}).nodes,
+                              [&](const Census::Entry& entry) {
+                                return entry.node == node && entry.report.state != NodeState::lost;
+                              });
+}
+
+/// Nothing if the node is lost.
+std::optional<bool> is_home_of_jobs(Connection& connection, NodeId node) {
+  const Envelope question = make_envelope(address_at(node, kinds::desk), {}, ListJobs{});
+  for (Duration wait = first_wait_for_jobs;; wait *= 2) {
+    if (const auto answer = connection.exchange(question, wait))
+      return !open_answer<JobList>(*answer).jobs.empty();
+    if (wait >= last_wait_for_jobs && is_lost(connection, node)) return std::nullopt;
+    if (wait == first_wait_for_jobs) {
+      notice(fmt::format("waiting for {} to say whether it is the home of jobs; --force skips that",
+                         connection.name_of(node)));
+    }
+  }
 }
 
 int remove(const Arguments& arguments) {
   const std::string& name = arguments.operands.front();
   Connection connection(directory_of(arguments));
   const NodeId node = connection.node_named(name);
+  if (connection.roster().is_removed(node)) {
+    notice(name + " had been removed already");
+    return 0;
+  }
+  std::optional<bool> has_jobs;
   if (node != connection.self() && !arguments.has("force")) {
-    const auto answer = connection.exchange(make_envelope(address_at(node, kinds::desk), {}, ListJobs{}), 1s);
-    if (answer && !open_answer<JobList>(*answer).jobs.empty()) {
+    has_jobs = is_home_of_jobs(connection, node);
+    if (has_jobs.value_or(false)) {
       throw Error(Fault::operation,
                   fmt::format("{0} is the home of jobs, which would be lost; move them with "
                               "`souk drain {0} --wait`, or give --force",
@@ -66,6 +97,7 @@ int remove(const Arguments& arguments) {
     }
   }
   connection.ask<Agreed>(kinds::membership, RemoveMember{node});
+  notice(fmt::format("{} is removed{}", name, has_jobs ? "" : "; any jobs whose home it was go with it"));
   return 0;
 }
 

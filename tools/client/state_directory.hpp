@@ -18,6 +18,7 @@ class StateDirectory {
   static constexpr const char* call_socket = "node.sock";
   static constexpr const char* price_socket = "prices.sock";
   static constexpr const char* log_name = "node.log";
+  static constexpr const char* previous_log_name = "node.log.1";
   static constexpr const char* remembered_options = "up.toml";
 
   explicit StateDirectory(const std::filesystem::path& path);

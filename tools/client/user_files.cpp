@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <vector>
 
 #include "agents/job/limits.hpp"
 #include "agents/job/needs.hpp"
@@ -52,6 +54,16 @@ Lines split_lines(const std::string& file, std::string_view content) {
   if (lines.count == 0)
     throw Error(Fault::input, fmt::format("{} has no lines, so there is nothing to run", file));
   return lines;
+}
+
+std::optional<std::string_view> find_repeated_line(const Lines& lines) {
+  std::vector<std::string_view> sorted;
+  sorted.reserve(lines.count);
+  for (std::string_view rest = lines.text; !rest.empty(); rest.remove_prefix(sorted.back().size() + 1))
+    sorted.push_back(rest.substr(0, rest.find('\n')));
+  std::ranges::sort(sorted);
+  const auto repeat = std::ranges::adjacent_find(sorted);
+  return repeat == sorted.end() ? std::nullopt : std::optional(*repeat);
 }
 
 }  // namespace souk

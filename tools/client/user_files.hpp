@@ -1,6 +1,7 @@
 // Reads the files that users write.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,7 @@ struct Lines {
 
 /// Takes any kind of line end, and leaves out blank lines and a byte order mark. Throws Error, naming `file`.
 Lines split_lines(const std::string& file, std::string_view content);
+
+std::optional<std::string_view> find_repeated_line(const Lines& lines);
 
 }  // namespace souk

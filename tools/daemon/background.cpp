@@ -35,6 +35,7 @@ void start_node(const StateDirectory& directory, const NodeOptions& options,
   environment["SOUK_JOIN"] = options.invitation;
   node.environment = assignments_of(environment);
   const std::string log_path = directory.file(StateDirectory::log_name);
+  std::ignore = rename(log_path.c_str(), directory.file(StateDirectory::previous_log_name).c_str());
   const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
   const Descriptor log(open(log_path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600));
   if (!log) throw_errno("cannot open " + log_path);
@@ -99,10 +100,11 @@ std::string make_invitation(Connection& connection, std::uint32_t uses, Duration
   return format_invitation({inviter.members.at(0).contact, keys.secret_key});
 }
 
-Started bring_up(const StateDirectory& directory, const Settings& settings) {
+Started bring_up(const StateDirectory& directory, const Settings& settings, Remembered remembered) {
   const std::string memory_file = directory.file(StateDirectory::remembered_options);
   Settings all = access(memory_file.c_str(), F_OK) == 0 ? read_config(memory_file) : Settings();
   const std::string before = format_config(settings_of(interpret(all)));
+  if (remembered == Remembered::forget) all.clear();
   all.insert(all.end(), settings.begin(), settings.end());
   const NodeOptions options = interpret(all);
   const std::string after = format_config(settings_of(options));
@@ -127,7 +129,11 @@ Started bring_up(const StateDirectory& directory, const Settings& settings) {
       start_node(own, own_options, options.nodes == 1 ? host_name() : fmt::format("n{}", number));
       started.push_back(own);
     }
-    if (after != before) write_private_file(memory_file, after);
+    if (after == format_config(settings_of(interpret({})))) {
+      unlink(memory_file.c_str());
+    } else if (after != before) {
+      write_private_file(memory_file, after);
+    }
   } catch (const Error&) {
     stop_nodes(started);
     throw;

@@ -16,9 +16,12 @@ struct Started {
   std::uint32_t new_ones = 0;
 };
 
+enum class Remembered { keep, forget };
+
 /// Starts whichever of the directory's nodes are not running, with `settings` on top of those remembered from
 /// last time. Returns when they all take work. Throws Error, and then leaves nothing new running.
-Started bring_up(const StateDirectory& directory, const Settings& settings);
+Started bring_up(const StateDirectory& directory, const Settings& settings,
+                 Remembered remembered = Remembered::keep);
 
 /// Returns how many were running.
 std::uint32_t bring_down(const StateDirectory& directory);

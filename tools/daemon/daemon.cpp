@@ -122,8 +122,9 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   const std::function<bool()> is_vacant = staff_node(container, roster, profile);
   container.restore();
 
-  log_info("node {} is up in cluster {} with {} cpus and {} of memory", roster.own().name, roster.own().group,
-           profile.capacity.cpus, format_size(profile.capacity.memory));
+  log_info("node {} is up in cluster {} with {} {} and {} of memory", roster.own().name, roster.own().group,
+           profile.capacity.cpus, profile.capacity.cpus == 1 ? "cpu" : "cpus",
+           format_size(profile.capacity.memory));
   on_ready();
   serve(container, poller, signals, roster, is_vacant);
   if (!store.is_full()) store.flush();
