@@ -65,7 +65,7 @@ void RequestAgent::resume(Context& context) {
 
 void RequestAgent::take_up_grants(Context& context) {
   if (state_.finished) return;
-  dispatcher_.load(context);
+  leases_.load(context);
   enlist(context);
 }
 
@@ -96,7 +96,8 @@ void RequestAgent::receive_while_held_back(Context& context, const Envelope& env
 
 void RequestAgent::receive(Context& context, const Envelope& envelope) {
   if (revival_.holds_back()) return receive_while_held_back(context, envelope);
-  const bool handled = revival_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
+  const bool handled = reports_.receive(context, envelope) || revival_.receive(context, envelope) ||
+                       leases_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
                        enquiries_.receive(context, envelope) || relocation_.receive(context, envelope);
   if (!handled) {
     dispatch<Committed, FilesExported, Struck, Cancel, Retry, Forget>(
@@ -105,7 +106,7 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
   // A durable agent can be frozen for its move between any two handlers, with records and state as they
   // stand.
   if (context.effects().save) {
-    dispatcher_.write_postings(context);
+    postings_.write(context);
     enquiries_.note_write();
   }
 }
@@ -113,7 +114,7 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
 void RequestAgent::on(Context& context, const Address& from, const Committed& committed) {
   if (from.node != context.node()) return;
   lines_are_stored_ = true;
-  if (committed.departure) dispatcher_.on_departed(context, *committed.departure);
+  if (committed.departure) leases_.on_departed(context, *committed.departure);
   if (!committed.departure) enquiries_.on_committed(context);
 }
 
@@ -131,7 +132,7 @@ void RequestAgent::on(Context& context, const Address& from, const Cancel& /*ord
   if (!state_.finished && !state_.cancelled && state_.done + state_.failed < state_.total) {
     state_.cancelled = true;
     context.save();
-    dispatcher_.call_roll(context);
+    leases_.call_roll(context);
   }
   send_status(context, from);
 }
@@ -162,19 +163,19 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
 
 void RequestAgent::on(Context& context, const Address& from, const Forget& /*order*/) {
   if (!state_.finished && !state_.cancelled) return refuse_as_unfinished(context, from);
-  dispatcher_.dismiss_all(context);
+  postings_.dismiss_all(context);
   context.notify(context.local(kinds::broker), Withdraw{});
   context.send(from, Agreed{});
   context.retire();
 }
 
 void RequestAgent::work(Context& context) {
-  dispatcher_.inspect(context);
+  leases_.inspect(context);
   table_.settle(context);
   const bool has_ended = state_.done + state_.failed == state_.total ||
-                         (state_.cancelled && state_.exporting.empty() && !dispatcher_.holds_tasks());
-  if (has_ended) dispatcher_.dismiss_all(context);
-  dispatcher_.write_postings(context);
+                         (state_.cancelled && state_.exporting.empty() && !postings_.holds_tasks());
+  if (has_ended) postings_.dismiss_all(context);
+  postings_.write(context);
   const Address broker = context.local(kinds::broker);
   if (const auto demand = dispatcher_.take_demand(lines_are_stored_ && !context.disk_is_full())) {
     context.notify(broker, *demand);

@@ -4,6 +4,7 @@
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
 #include "agents/request/relocation.hpp"
+#include "agents/request/report_intake.hpp"
 #include "agents/request/revival.hpp"
 #include "platform/container/agent.hpp"
 
@@ -21,7 +22,7 @@ class RequestAgent final : public Agent {
   void receive(Context& context, const Envelope& envelope) override;
   void settle(Context& context) override;
   void on_restart_of(Context& context, NodeId node) override {
-    if (!revival_.holds_back()) dispatcher_.on_restart_of(context, node);
+    if (!revival_.holds_back()) leases_.on_restart_of(context, node);
   }
   Archive state() const override { return archive(state_); }
   bool is_dormant() const override {
@@ -52,7 +53,10 @@ class RequestAgent final : public Agent {
   JobState state_;
   JobSpec spec_;
   TaskTable table_{state_, spec_};
-  Dispatcher dispatcher_{state_, spec_, table_};
+  Postings postings_{state_};
+  Leases leases_{state_, spec_, table_, postings_};
+  ReportIntake reports_{state_, table_, postings_, leases_};
+  Dispatcher dispatcher_{state_, spec_, table_, postings_, leases_};
   Revival revival_;
   Enquiries enquiries_{state_, spec_, revival_};
   Relocation relocation_{state_, spec_};
