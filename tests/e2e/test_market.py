@@ -64,3 +64,14 @@ class Market(GridTest):
         self.await_start(rival)
         home.finish("--bid", 1_000_000, *shell("sleep 6; touch go"))
         home.souk("wait", rival)
+
+
+class Eviction(GridTest):
+    def test_a_running_task_makes_way_for_a_higher_bid_that_needs_its_memory(self):
+        node = self.node("a", "--mem", "1G")
+        holder = node.submit("--bid", 0, "--mem", "700M", *shell(HOLD))
+        self.await_start(holder)
+        node.finish("--bid", 5, "--mem", "700M", "true", patience=60 + PATIENCE)
+        self.release()
+        node.souk("wait", holder)
+        self.assertEqual(node.column(holder, "attempts"), [2])
