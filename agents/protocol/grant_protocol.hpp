@@ -104,7 +104,9 @@ struct Recall {
 struct MoveTo {
   NodeId node{};
   std::uint32_t moves = 0;
-  SOUK_MESSAGE(MoveTo, node, moves)
+  /// The one that holds on that node.
+  Duration lease{};
+  SOUK_MESSAGE(MoveTo, node, moves, lease)
 };
 
 struct OutputPiece {

@@ -53,9 +53,10 @@ void Dispatcher::grant(Context& context, const Place& place) {
 
 /// The new node is on disk before the agent hears of it, so a grant is only ever confirmed for one node.
 void Dispatcher::move(Context& context, TrackedPosting& posting, const Place& place) {
-  context.send(address_of(context, posting), MoveTo{place.node, ++posting.moves});
+  context.send(address_of(context, posting), MoveTo{place.node, ++posting.moves, place.lease});
   posting.node = place.node;
   posting.slots = place.slots;
+  posting.lease = place.lease;
   posting.parked = posting.lapsed = posting.has_reported = posting.restless = false;
   posting.heard_at = posting.lapse_at = never;
   posting.roll = 0;

@@ -63,7 +63,8 @@ void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   TrackedPosting* posting = postings_.find(from.agent.child);
   // An agent with more receipts than were given belongs to a future that a restored backup has undone.
   if (posting == nullptr || renewal.receipted > posting->reports) return context.send(from, Dismiss{});
-  if (renewal.moves + 1 == posting->moves) return context.send(from, MoveTo{posting->node, posting->moves});
+  if (renewal.moves + 1 == posting->moves)
+    return context.send(from, MoveTo{posting->node, posting->moves, posting->lease});
   if (renewal.moves != posting->moves || from.node != posting->node) return;
   posting->roll = 0;
   posting->heard_at = context.now();

@@ -92,6 +92,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const MoveTo& orde
   // Home answers a parked agent only when all its reports are on disk.
   grant_.reports_sent = outbox_.sent();
   ++grant_.moves;
+  grant_.lease = order.lease;
   context.notify(context.local(kinds::resource), Release{});
   context.move_to(order.node);
 }

@@ -47,6 +47,19 @@ class Checkpoints(GridTest):
         self.first.stop()
         self.assert_goes_on_at_b(job)
 
+    def test_a_task_that_moves_takes_the_lease_of_its_new_node(self):
+        home = self.node("far", "--lease", "1d", cpus=0)
+        self.node("long", "--lease", "1d", join=home)
+        job = home.submit("--checkpoint", *shell(f"trap 'exit 85' TERM; touch on.$SOUK_NODE; {HOLD}"))
+        self.await_file("on.long")
+        short = self.node("short", "--lease", "1s", join=home)
+        home.souk("drain", "long", "--wait")
+        self.await_file("on.short")
+        short.kill()
+        self.release()
+        home.souk("resume", "long")
+        home.souk("wait", job)
+
     def test_periodic_checkpoints_survive_kill_9(self):
         job = self.start_counter("--checkpoint-every", "1s")
         wait_until(lambda: len(self.lines_of("parts")) > 2, "checkpoints were taken")
