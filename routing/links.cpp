@@ -32,9 +32,20 @@ std::vector<NodeId> surplus_links(const MeshLinks& links) {
   return surplus;
 }
 
-bool is_worth_a_link(const MeshLinks& links, const MeshLink& candidate, std::size_t its_links,
-                     NodeId own_place) {
-  if (its_links >= crowded_links) return links.empty();
+std::vector<NodeId> links_to_shed(const MeshLinks& links) {
+  std::vector<NodeId> shed;
+  std::set<NodeId> places;
+  for (const auto& [node, link] : links) {
+    if (link.wanted) places.insert(link.place);
+  }
+  for (auto link = links.begin(); link != links.end() && links.size() - shed.size() > crowded_links; ++link) {
+    const MeshLink& held = link->second;
+    if (!held.wanted && !held.is_near() && !places.insert(held.place).second) shed.push_back(link->first);
+  }
+  return shed;
+}
+
+bool is_worth_a_link(const MeshLinks& links, const MeshLink& candidate, NodeId own_place) {
   const auto leads_there = [&](const auto& entry) { return entry.second.place == candidate.place; };
   if (candidate.is_near()) {
     const auto near = std::ranges::count_if(links, [](const auto& entry) { return entry.second.is_near(); });

@@ -27,14 +27,14 @@ using MeshLinks = std::map<NodeId, MeshLink>;
 
 inline constexpr std::size_t near_links = 4;
 inline constexpr std::size_t far_links = 16;
-/// A router with this many is left to those that have no other.
 inline constexpr std::size_t crowded_links = 32;
 
 /// The wanted links that add nothing, or are too many. Of two that are alike, the shorter stays.
 std::vector<NodeId> surplus_links(const MeshLinks& links);
 
-/// `its_links` is how many the candidate has already.
-bool is_worth_a_link(const MeshLinks& links, const MeshLink& candidate, std::size_t its_links,
-                     NodeId own_place);
+/// For a crowded router: links that only the other end wants, to places that another link leads to as well.
+std::vector<NodeId> links_to_shed(const MeshLinks& links);
+
+bool is_worth_a_link(const MeshLinks& links, const MeshLink& candidate, NodeId own_place);
 
 }  // namespace souk

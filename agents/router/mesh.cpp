@@ -7,16 +7,16 @@
 namespace souk {
 namespace {
 
-/// A new router tries this many nodes, which finds even one reachable site in two hundred, unless so many
+/// A new router tries this many nodes, which finds even one reachable site in a thousand, unless so many
 /// answer that the network is plainly open.
-constexpr std::size_t first_pings = 400;
+constexpr std::size_t first_pings = 1600;
 constexpr std::size_t enough_answers = 32;
-constexpr std::size_t pings_after_a_loss = 50;
-constexpr std::size_t pings_at_once = 10;
+constexpr std::size_t pings_after_a_loss = 400;
+constexpr std::size_t most_pings_at_once = 48;
 constexpr Duration exploring_interval = 400ms;
 constexpr Duration news_interval = 150ms;
 /// Prime, and above the size of any roster, so that stepping by it visits every node.
-constexpr std::uint64_t stride = 1'000'003;
+constexpr std::uint64_t stride = 2'654'435'761;
 constexpr std::size_t most_passed_over = 1000;
 
 bool is_in_own_cluster(const Context& context, NodeId node) {
@@ -85,7 +85,9 @@ void Mesh::meet(Context& context, NodeId node, Duration delay, const Pong& pong)
     return;
   }
   const MeshLink link{delay, pong.place, true, false, context.now()};
-  if (!is_worth_a_link(links_, link, pong.hints.size(), place_)) return;
+  // A crowded router is left to those that have no other way to it.
+  const bool has_other_way = link.is_near() ? !links_.empty() : atlas_.find(node) != nullptr;
+  if ((pong.hints.size() >= crowded_links && has_other_way) || !is_worth_a_link(links_, link, place_)) return;
   const bool is_first_near = link.is_near() && std::ranges::none_of(links_, [](const auto& other) {
                                return other.second.is_near();
                              });
@@ -131,13 +133,18 @@ void Mesh::leave(Context& context) {
 
 void Mesh::explore(Context& context) {
   if (pings_left_ == 0 || answers_wanted_ == 0 || !context.every(exploring_interval, explore_at_)) return;
-  const std::size_t count = std::min(pings_left_, pings_at_once);
+  pings_at_once_ = std::min(2 * pings_at_once_, most_pings_at_once);
+  const std::size_t count = std::min(pings_left_, pings_at_once_);
   sampler_.ping_some(context, count);
   pings_left_ -= count;
 }
 
 void Mesh::refresh(Context& context) {
   for (const NodeId node : surplus_links(links_)) links_.at(node).wanted = false;
+  for (const NodeId node : links_to_shed(links_)) {
+    context.relay({}, address_at(node, kinds::cluster), Gossip{.parting = true});
+    drop(context, node);
+  }
   const std::vector<NodeId> routers = all_routers();
   const std::vector<NodeId> known = neighbours();
   const auto any_neighbour = [&] { return known[context.random() % known.size()]; };

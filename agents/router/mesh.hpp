@@ -54,6 +54,7 @@ class Mesh {
   bool own_changed_ = false;
   Sampler sampler_;
   std::size_t pings_left_ = 0;
+  std::size_t pings_at_once_ = 6;
   std::size_t answers_wanted_ = 0;
   Instant explore_at_;
   Instant refresh_at_;

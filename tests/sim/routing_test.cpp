@@ -37,12 +37,18 @@ TEST(Topology, TakesDelaysFromDistanceAndPlacesASiteWithoutCoordinatesAmongItsNe
   EXPECT_EQ(topology.links[0][2], std::nullopt);
 }
 
-TEST(Topology, NamesWhatIsWrongWithAFile) {
-  const auto parsing = [](const char* text) { return [text] { parse_topology("net.gml", text); }; };
-  EXPECT_THAT(parsing("graph [ node ["), ThrowsMessage<Error>(HasSubstr("net.gml is not a GML network")));
-  EXPECT_THAT(parsing("graph [ node [ id 0 ] node [ id 1 ] ]"), ThrowsMessage<Error>(HasSubstr("Latitude")));
-  EXPECT_THAT(parsing("graph [ node [ id 0 Latitude 1 Longitude 1 ] node [ id 1 ] ]"),
-              ThrowsMessage<Error>(HasSubstr("in pieces")));
+TEST(Topology, NamesAFileThatIsNotGml) {
+  EXPECT_THAT([] { parse_topology("net.gml", "graph [ node ["); },
+              ThrowsMessage<Error>(HasSubstr("net.gml is not a GML network")));
+}
+
+TEST(Topology, KeepsTheLargestPieceOfANetworkAndCountsWhatItLeftOut) {
+  const Topology topology = parse_topology(
+      "pieces", "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] ]");
+  ASSERT_EQ(topology.size(), 2);
+  EXPECT_EQ(topology.links[0][1], 500us);
+  EXPECT_EQ(topology.left_out, 1);
+  EXPECT_EQ(topology.unplaced, 3);
 }
 
 TEST(Routing, EveryMatchIsFoundAndReachedByAShortPathFromSmallTables) {

@@ -36,8 +36,14 @@ int routing(const Arguments& arguments) {
   const std::uint64_t queries =
       parse_count("--queries", arguments.value("queries").value_or("1000"), 1, 100'000);
   const std::uint64_t percent = parse_count("--kill", arguments.value("kill").value_or("0"), 0, 90);
-  WideGrid grid(seed_of(arguments), parse_topology(file, read_user_file(file, max_file_bytes)), nodes,
-                boot_time);
+  const Topology topology = parse_topology(file, read_user_file(file, max_file_bytes));
+  if (topology.left_out > 0) {
+    notice(fmt::format("{} is in pieces; using the largest, which leaves out {}", file,
+                       count_of(topology.left_out, "site")));
+  }
+  if (topology.unplaced > topology.left_out)
+    notice(file + " gives no Latitude and Longitude, so all links have the same delay");
+  WideGrid grid(seed_of(arguments), topology, nodes, boot_time);
   grid.world().run_for(boot_time + settling_time);
   const double upkeep = measure_upkeep(grid);
   const QueryFigures figures = run_queries(grid, queries);

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "routing/atlas.hpp"
 #include "routing/cluster_path.hpp"
 #include "routing/election.hpp"
@@ -110,13 +112,22 @@ TEST(Atlas, HoldsOnlyTheNearestOfEachLevel) {
   EXPECT_NE(atlas.find(NodeId{999}), nullptr);
 }
 
-TEST(MeshLinks, OneLinkToAPlaceIsEnoughAndACrowdedRouterIsLeftAlone) {
+TEST(MeshLinks, OneLinkToAPlaceIsEnough) {
   const MeshLinks links{{first, {9ms, first, true}}, {second, {8ms, first, true}}};
   EXPECT_EQ(surplus_links(links), std::vector{first});
-  EXPECT_FALSE(is_worth_a_link(links, {7ms, first}, 0, third));
-  EXPECT_TRUE(is_worth_a_link(links, {70ms, second}, 0, third));
-  EXPECT_FALSE(is_worth_a_link(links, {70ms, second}, crowded_links, third));
-  EXPECT_TRUE(is_worth_a_link({}, {70ms, second}, crowded_links, third));
+  EXPECT_FALSE(is_worth_a_link(links, {7ms, first}, third));
+  EXPECT_TRUE(is_worth_a_link(links, {70ms, second}, third));
+}
+
+TEST(MeshLinks, ACrowdedRouterShedsLinksButNeverTheLastToAPlace) {
+  MeshLinks links;
+  for (std::uint64_t number = 0; number < 100; ++number)
+    links[NodeId{number}] = {9ms, NodeId{number % 50}, false, true};
+  for (const NodeId node : links_to_shed(links)) links.erase(node);
+  std::set<NodeId> places;
+  for (const auto& [node, link] : links) places.insert(link.place);
+  EXPECT_EQ(links.size(), 50);
+  EXPECT_EQ(places.size(), 50);
 }
 
 }  // namespace

@@ -69,6 +69,18 @@ Duration delay_between(const Direction& from, const Direction& to) {
          from_seconds(std::acos(std::clamp(cosine, -1.0, 1.0)) * earth_radius_km / km_a_second);
 }
 
+void keep_largest_piece(Topology& topology) {
+  const Topology::Delays paths = topology.shortest(std::vector(topology.size(), true));
+  const auto out_of_reach = [](const auto& row) { return std::ranges::count_if(row, std::logical_not()); };
+  const auto& reach = *std::ranges::min_element(paths, {}, out_of_reach);
+  topology.left_out = out_of_reach(reach);
+  for (auto site = std::ssize(reach) - 1; site >= 0; --site) {
+    if (reach[site]) continue;
+    topology.links.erase(topology.links.begin() + site);
+    for (auto& row : topology.links) row.erase(row.begin() + site);
+  }
+}
+
 }  // namespace
 
 Topology::Delays Topology::shortest(const std::vector<bool>& passable) const {
@@ -109,19 +121,14 @@ Topology parse_topology(const std::string& file, std::string text) {
   Edges edges;
   for (igraph_integer_t edge = 0; edge < igraph_ecount(&graph); ++edge)
     edges.insert(std::minmax(IGRAPH_FROM(&graph, edge), IGRAPH_TO(&graph, edge)));
-  if (sites.size() > 1 && std::ranges::all_of(sites, std::logical_not())) {
-    throw Error(Fault::input,
-                file + " gives no site a numeric Latitude and Longitude, so its links have no lengths");
-  }
   place_the_rest(sites, edges);
   Topology topology{Topology::Delays(sites.size(), Topology::Delays::value_type(sites.size()))};
   for (const auto& [from, to] : edges) {
     topology.links[from][to] = topology.links[to][from] =
         delay_between(sites[from].value_or(Direction{}), sites[to].value_or(Direction{}));
   }
-  if (std::ranges::any_of(topology.shortest(std::vector(sites.size(), true)).front(), std::logical_not())) {
-    throw Error(Fault::input, file + " is in pieces: some sites have no path to the others");
-  }
+  topology.unplaced = std::ranges::count_if(sites, std::logical_not());
+  keep_largest_piece(topology);
   return topology;
 }
 
