@@ -106,7 +106,9 @@ struct Enrolled {
 struct Split {
   std::uint32_t level = 0;
   NodeId router{};
-  SOUK_MESSAGE(Split, level, router)
+  /// Routers are to join it however far it is.
+  bool insists = false;
+  SOUK_MESSAGE(Split, level, router, insists)
 };
 
 /// Goes hop by hop from a node that a query has reached to the buyer, noting the links on the way.

@@ -98,6 +98,7 @@ void Hierarchy::on(Context& context, NodeId from, const Split& order) {
     return rise(context);
   }
   suggested_ = order.router;
+  must_follow_ = order.insists;
   if (!mesh_) ping(context, order.router);
 }
 
@@ -198,7 +199,7 @@ void Hierarchy::improve_parent(Context& context, bool on_beat) {
   if (offered != nullptr && offered->beacon.level() > level) {
     suggested_.reset();
     const Beacon& beacon = offered->beacon;
-    if (beacon.delay <= uplink_->delay() * 3 / 2 + 2 * near_delay)
+    if (must_follow_ || beacon.delay <= uplink_->delay() * 3 / 2 + 2 * near_delay)
       return set_parent(context, beacon.router, beacon.delay);
   }
   const Beacon* nearest = on_beat ? nearest_router(level + 1) : nullptr;

@@ -56,6 +56,7 @@ class Hierarchy {
   std::optional<Duration> nearest_lead_;
   /// The router that a split has pointed to, or that is expected to take over.
   std::optional<NodeId> suggested_;
+  bool must_follow_ = false;
   /// The last parent to fall silent, whose beacon may linger.
   std::optional<NodeId> shunned_;
   Instant shunned_until_;

@@ -85,7 +85,8 @@ void Levels::on(Context& context, Enrol enrolment, const Locator& locator, const
 }
 
 /// The farthest member starts a new cluster. Those just as far are likely to be beside it, and follow it.
-void Levels::split(Context& context, std::uint32_t level) {
+/// Where that has not helped, all ways lead through here, so the nearest member takes the farther half.
+void Levels::split(Context& context, std::uint32_t level, bool again) {
   context.tally("cluster split");
   const auto& branches = at(level).branches();
   std::vector<const std::pair<const Switchboard::BranchName, Switchboard::Branch>*> members;
@@ -97,7 +98,8 @@ void Levels::split(Context& context, std::uint32_t level) {
     if (distance(left) != distance(right)) return distance(left) > distance(right);
     return outranks(context.roster(), left->first.second, right->first.second);
   });
-  const Split order{level - 1, members.front()->first.second};
+  if (again) std::rotate(members.begin(), members.end() - 1, members.end());
+  const Split order{level - 1, members.front()->first.second, again};
   for (std::size_t index = 0; index < branches.size() / 2; ++index) {
     tell(context, members[index]->first.second, members[index]->second, order);
   }
@@ -113,9 +115,12 @@ bool Levels::settle(Context& context, bool on_beat) {
     if (on_beat) board.expire(context.now());
     has_news = board.take_news();
     if (on_beat || has_news) standbys_[level - 1] = standby(context, level);
-    if (board.branches().size() <= fan_out_) continue;
+    if (board.branches().size() <= fan_out_) {
+      unrelieved_.erase(level);
+      continue;
+    }
     if (context.now() >= split_at_) {
-      split(context, level);
+      split(context, level, !unrelieved_.insert(level).second);
       split_at_ = context.now() + split_interval;
     }
     context.wake_at(split_at_);

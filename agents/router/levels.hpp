@@ -28,7 +28,7 @@ class Levels {
 
  private:
   std::optional<NodeId> standby(const Context& context, std::uint32_t level) const;
-  void split(Context& context, std::uint32_t level);
+  void split(Context& context, std::uint32_t level, bool again);
 
   std::uint32_t fan_out_;
   Summary own_;
@@ -36,6 +36,8 @@ class Levels {
   std::vector<Switchboard> boards_;
   /// By level, chosen afresh on each beat.
   std::vector<std::optional<NodeId>> standbys_;
+  /// The levels that have been split and are still too large.
+  std::set<std::uint32_t> unrelieved_;
   Instant split_at_;
 };
 
