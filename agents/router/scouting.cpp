@@ -1,5 +1,7 @@
 #include "agents/router/scouting.hpp"
 
+#include <algorithm>
+
 #include "agents/protocol/kinds.hpp"
 #include "platform/container/container_protocol.hpp"
 
@@ -49,7 +51,8 @@ std::optional<Hop> Scouting::next_hop(const Context& context, const Locator& buy
 void Scouting::on(Context& context, Scout scout) const {
   const bool has_arrived = scout.query.buyer.node == context.node();
   const std::optional<Hop> next = has_arrived ? std::nullopt : next_hop(context, scout.buyer);
-  if ((!has_arrived && !next) || scout.crossings.size() >= 2 * Atlas::max_hops) return;
+  const bool has_looped = std::ranges::count(scout.crossings, context.node(), &Crossing::node) > 0;
+  if ((!has_arrived && !next) || has_looped || scout.crossings.size() >= 2 * Atlas::max_hops) return;
   Crossing& crossing = scout.crossings.emplace_back(Crossing{context.node()});
   if (const Mesh* mesh = hierarchy_.mesh()) {
     for (const NodeId node : mesh->neighbours())

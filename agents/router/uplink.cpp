@@ -1,5 +1,7 @@
 #include "agents/router/uplink.hpp"
 
+#include <algorithm>
+
 #include "agents/protocol/kinds.hpp"
 
 namespace souk {
@@ -16,7 +18,9 @@ constexpr Duration router_patience = Atlas::lifetime + 5s;
 
 void forward(Context& context, const Mesh& mesh, Enrol enrolment) {
   const auto way = mesh.way_to(enrolment.parent);
-  if (!way || enrolment.trail.size() >= Atlas::max_hops) return;
+  // While atlases settle, next hops may form a loop.
+  const bool has_looped = std::ranges::count(enrolment.trail, context.node(), &Hop::node) > 0;
+  if (!way || has_looped || enrolment.trail.size() >= Atlas::max_hops) return;
   enrolment.trail.push_back({context.node(), way->first.delay});
   context.relay({}, address_at(way->first.node, kinds::cluster), enrolment);
 }

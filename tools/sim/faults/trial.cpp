@@ -16,6 +16,7 @@ constexpr Duration recovery_time = 16s + 11s;
 constexpr Duration longest_wait = 2h;
 constexpr Duration time_to_clear_up = 60s;
 constexpr Duration check_interval = 500ms;
+constexpr std::uint64_t max_events = 1'000'000;
 
 bool is_moving_a_job(VirtualHost& host) {
   return !host.disk().scan(keys_under(make_key(tables::handovers, {})), {.rows = 1}).empty();
@@ -54,6 +55,7 @@ void await_empty_nodes(Site& site, const Auditor& auditor) {
 Verdict run_trial(std::uint64_t seed, const Narrator& narrator) {
   Site site(seed, narrator);
   World& world = site.world();
+  world.max_events = max_events;
   std::deque<PlannedJob> jobs;
   Auditor auditor(site, jobs);
   Mischief mischief(site, troubles_end);

@@ -1,6 +1,7 @@
 #include "tools/sim/virtual/world.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 namespace souk::sim {
@@ -29,7 +30,7 @@ bool World::run_next(WorldTime end) {
   const Action action = std::exchange(actions_[event.slot], nullptr);
   free_slots_.push_back(event.slot);
   now_ = event.time;
-  ++events_run_;
+  if (++events_run_ > max_events) throw std::runtime_error("events never stop coming");
   note(now_.count());
   action();
   return true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <string>
@@ -38,6 +39,8 @@ class World {
   std::uint64_t count_of(std::string_view event) const;
   const Tallies& tallies() const { return tallies_; }
   std::function<void(std::string_view)> on_tally;
+  /// Running one more throws, so that a storm of messages ends a simulation and does not hang it.
+  std::uint64_t max_events = std::numeric_limits<std::uint64_t>::max();
 
   /// Mixes a fact into the digest.
   void note(std::uint64_t fact) { digest_ = scramble(digest_ + fact + 1); }
