@@ -35,8 +35,8 @@ void Evacuation::on(Context& context, const Address& /*from*/, const Census& cen
   std::erase_if(nodes, [&](const auto& entry) {
     return entry.node == context.node() || entry.report.state != NodeState::up;
   });
-  std::ranges::stable_partition(nodes,
-                                [](const auto& entry) { return !entry.member.contact.endpoints.empty(); });
+  std::stable_partition(nodes.begin(), nodes.end(),
+                        [](const auto& entry) { return !entry.member.contact.endpoints.empty(); });
   std::vector<NodeId> candidates;
   for (std::size_t index = 0; index < std::min(nodes.size(), max_candidates); ++index)
     candidates.push_back(nodes[index].node);

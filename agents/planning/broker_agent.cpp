@@ -105,8 +105,8 @@ void BrokerAgent::rotate(Context& context) {
 }
 
 /// Returns true if anything was placed.
-bool BrokerAgent::carry_out(Context& context, Decisions decisions) const {
-  for (auto& [job, place] : decisions.places) {
+bool BrokerAgent::carry_out(Context& context, const Decisions& decisions) const {
+  for (auto [job, place] : decisions.places) {
     place.lease = std::min(place.lease, lease_);
     context.notify({context.node(), job}, place);
   }

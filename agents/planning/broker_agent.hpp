@@ -40,7 +40,7 @@ class BrokerAgent final : public Agent {
   void on(Context& context, const Address& from, const AskResting& question);
   void get_in_line(Token token, Account& account);
   void rotate(Context& context);
-  bool carry_out(Context& context, Decisions decisions) const;
+  bool carry_out(Context& context, const Decisions& decisions) const;
 
   Duration lease_;
   Occupancies occupancies_;

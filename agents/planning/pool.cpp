@@ -147,9 +147,9 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
     const auto waiting = waiting_agents_.find(node);
     const double cores = supply.offer.capacity.cpus;
     const double wanted = supply.offer.wanted_by_others + own.cores;
+    const double weight = weight_on(supply.offer.capacity);
     const auto slots_in = [&](double room) {
-      return static_cast<std::uint32_t>(std::max(0.0, room + weight_rounding) /
-                                        weight_on(supply.offer.capacity));
+      return static_cast<std::uint32_t>(std::max(0.0, room + weight_rounding) / weight);
     };
     Candidate candidate{node, &supply.offer, slots_in(cores), slots_in(cores - wanted), wanted / cores};
     const auto left = [&](std::uint32_t spare, std::uint32_t used) {

@@ -117,19 +117,14 @@ void Runs::stop_all(Context& context) {
 
 void Runs::evict_one(Context& context, std::uint32_t spared) {
   std::vector<std::uint64_t> running;
-  for (auto entry = runs_.rbegin(); entry != runs_.rend(); ++entry) {
-    Run& run = entry->second;
-    if (run.stopping || run.result) continue;
-    if (run.pace == Pace::running) {
-      running.push_back(entry->first);
-      continue;
-    }
-    context.tally("paused task evicted");
-    return stop(context, entry->first, run);
+  std::vector<std::uint64_t> paused;
+  for (const auto& [number, run] : runs_) {
+    if (!run.stopping && !run.result) (run.pace == Pace::running ? running : paused).push_back(number);
   }
-  if (running.size() <= spared) return;
-  context.tally("running task evicted");
-  stop(context, running.front(), runs_.at(running.front()));
+  if (paused.empty() && running.size() <= spared) return;
+  context.tally(paused.empty() ? "running task evicted" : "paused task evicted");
+  const std::uint64_t newest = (paused.empty() ? running : paused).back();
+  stop(context, newest, runs_.at(newest));
 }
 
 void Runs::abandon_if(Context& context, const std::function<bool(TaskIndex)>& unwanted) {
