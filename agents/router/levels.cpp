@@ -68,9 +68,9 @@ void Levels::on(Context& context, Enrol enrolment, const Locator& locator, const
   }
   std::vector<NodeId> relays;
   Duration delay{};
-  for (auto hop = enrolment.trail.rbegin(); hop != enrolment.trail.rend(); ++hop) {
-    if (hop->node != member.node) relays.push_back(hop->node);
-    delay += hop->delay;
+  for (const Hop& hop : enrolment.trail) {
+    if (hop.node != member.node) relays.insert(relays.begin(), hop.node);
+    delay += hop.delay;
   }
   Enrolled answer{enrolment.level, accepted, std::move(enrolment.trail)};
   if (accepted) {

@@ -25,9 +25,10 @@ class NamedClusters(GridTest):
         nodes = [self.node(f"n{number}", "--cluster", f"r{number % 3}/c{number // 3 % 3}", "--label",
                            f"number={number}", join=first, prefix=hub.prefix) for number in range(28)]
         home = nodes[4]
-        offer = wait_until(lambda: offers(home, "--require", "number=26").get("n26"), "n26 is found")
+        wanted = ["--require", "number=26"]
+        offer = wait_until(lambda: offers(home, *wanted).get("n26"), "n26 is found")
         self.assertEqual([cluster for _, cluster in routers_to(offer)], ["r1/c1", "r1", "", "r2", "r2/c2"])
-        wait_until(lambda: ("top", "") in routers_to(offers(home, "--require", "number=26").get("n26", offer)),
+        wait_until(lambda: ("top", "") in routers_to(offers(home, *wanted).get("n26", offer)),
                    "top routes for the whole grid")
         job = home.submit("--array", "1-60", *shell("until [ -e go ]; do sleep 0.2; done; echo $SOUK_TASK"))
         home.await_count(job, "running", 30)
@@ -58,11 +59,11 @@ class MeasuredClusters(GridTest):
         grid = self.client()
         grid.souk("up", "--nodes", "40", "--cpus", "1")
 
-        def members():
-            return [[int(load) for load in re.findall(r"\d+", agent["remark"])[1:]]
-                    for agent in grid.json("agents") if agent["remark"].startswith("level")]
-        wait_until(lambda: (found := members()) and max(map(len, found)) > 1 and max(map(max, found)) <= 32,
-                   "there are two levels and no cluster has over 32 members")
+        def has_split():
+            loads = [[int(load) for load in re.findall(r"\d+", agent["remark"])[1:]]
+                     for agent in grid.json("agents") if agent["remark"].startswith("level")]
+            return any(len(levels) > 1 for levels in loads) and all(max(levels) <= 32 for levels in loads)
+        wait_until(has_split, "there are two levels and no cluster has over 32 members")
         job = grid.submit("--array", "1-40", *shell("until [ -e go ]; do sleep 0.2; done"))
         grid.await_count(job, "running", 40)
         self.assertEqual(len(set(grid.column(job, "node"))), 40)
