@@ -82,8 +82,8 @@ class FullDisk(GridTest):
         home.refuses(1, "disk.*full", "submit", "true")
         for command in ["status", "explain"]:
             self.assertRegex(home.text(command, wanted), "held up.*disk.*full")
-        for words in [["wait"], ["logs", "--follow"]]:
-            follower = home.popen(*words, wanted, stdout=subprocess.DEVNULL)
+        for follow in [["wait"], ["logs", "--follow"]]:
+            follower = home.popen(*follow, wanted, stdout=subprocess.DEVNULL)
             self.assertRegex(follower.stderr.readline(), b"held up.*disk.*full")
         home.souk("cancel", unwanted)
         home.souk("forget", finished, unwanted)
