@@ -1,5 +1,7 @@
 #include "routing/election.hpp"
 
+#include <algorithm>
+
 namespace souk {
 
 bool Election::is_silent(NodeId node, Instant now) const {
@@ -9,10 +11,14 @@ bool Election::is_silent(NodeId node, Instant now) const {
 
 std::vector<NodeId> Election::to_ask(Instant now) const {
   std::vector<NodeId> nodes;
-  int answering = 0;
+  std::size_t silent = 0;
+  std::size_t answering = 0;
   for (auto node = candidates_.begin(); node != candidates_.end() && answering < 2; ++node) {
+    // As many are tried at once as have proved silent, so that a hundred dead ones cost seconds.
+    if (nodes.size() - silent >= 2 + silent) break;
     nodes.push_back(*node);
-    if (!is_silent(*node, now)) ++answering;
+    silent += is_silent(*node, now) ? 1 : 0;
+    answering += answered_.contains(*node) && !is_silent(*node, now) ? 1 : 0;
   }
   return nodes;
 }
@@ -20,6 +26,8 @@ std::vector<NodeId> Election::to_ask(Instant now) const {
 std::vector<NodeId> Election::winners(Instant now) const {
   std::vector<NodeId> nodes = to_ask(now);
   std::erase_if(nodes, [&](NodeId node) { return is_silent(node, now); });
+  std::ranges::stable_partition(nodes, [&](NodeId node) { return answered_.contains(node); });
+  nodes.resize(std::min<std::size_t>(nodes.size(), 2));
   return nodes;
 }
 

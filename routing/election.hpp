@@ -4,6 +4,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "platform/core/address.hpp"
@@ -18,7 +19,10 @@ class Election {
   /// Best first.
   void set_candidates(std::vector<NodeId> candidates) { candidates_ = std::move(candidates); }
   void note_asked(NodeId node, Instant now) { unanswered_since_.try_emplace(node, now); }
-  void note_answer(NodeId node) { unanswered_since_.erase(node); }
+  void note_answer(NodeId node) {
+    unanswered_since_.erase(node);
+    answered_.insert(node);
+  }
 
   /// The router, then the standby.
   std::vector<NodeId> winners(Instant now) const;
@@ -32,6 +36,7 @@ class Election {
 
   std::vector<NodeId> candidates_;
   std::map<NodeId, Instant> unanswered_since_;
+  std::set<NodeId> answered_;
 };
 
 }  // namespace souk

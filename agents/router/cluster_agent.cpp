@@ -28,7 +28,8 @@ std::string ClusterAgent::remark() const {
 }
 
 void ClusterAgent::receive(Context& context, const Envelope& envelope) {
-  if (envelope.holds<Pong>()) scouting_.note_direct(envelope.from.node, context.now());
+  if (envelope.holds<Ping>() || envelope.holds<Pong>())
+    scouting_.note_direct(envelope.from.node, context.now());
   if (hierarchy_.receive(context, envelope)) return;
   dispatch<Seek, Scout, Register, Registered, AskRoutingTable>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });

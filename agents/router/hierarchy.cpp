@@ -20,8 +20,10 @@ constexpr std::uint32_t max_level = 12;
 }  // namespace
 
 bool Hierarchy::receive(Context& context, const Envelope& envelope) {
-  return dispatch<Enrol, Enrolled, Gossip, Ping, Pong, Split>(
-      envelope, [&](auto message) { on(context, envelope.from.node, std::move(message)); });
+  return dispatch<Enrol, Enrolled, Gossip, Ping, Pong, Split>(envelope, [&](auto message) {
+    // A node may have come back under another name of cluster, to old neighbours that have not heard yet.
+    if (is_in_own_cluster(context, envelope.from.node)) on(context, envelope.from.node, std::move(message));
+  });
 }
 
 Locator Hierarchy::locator(const Context& context) const {
@@ -60,7 +62,9 @@ void Hierarchy::on(Context& context, NodeId from, const Pong& pong) {
 }
 
 void Hierarchy::consider_router(Context& context, NodeId router, Duration delay, const Pong& pong) {
-  if (delay <= near_delay && (!uplink_ || suggested_ == router)) return set_parent(context, router, delay);
+  // The merge was decided on a link's best time ever, which one ping may not match.
+  const Duration near_enough = router == successor_ ? 2 * near_delay : near_delay;
+  if (delay <= near_enough && (!uplink_ || suggested_ == router)) return set_parent(context, router, delay);
   if (uplink_ || leads_.size() >= max_leads) return;
   leads_.push_back(router);
   if (nearest_lead_ && delay >= *nearest_lead_) return;
@@ -87,6 +91,7 @@ void Hierarchy::on(Context& context, NodeId from, Enrolled answer) {
   uplink_.reset();
   shunned_ = from;
   shunned_until_ = context.now() + Atlas::lifetime;
+  if (!answer.hints.empty()) successor_ = answer.hints.front();
   answer.hints.push_back(from);
   search(context, answer.hints);
 }
@@ -133,6 +138,7 @@ void Hierarchy::step_down(Context& context, std::optional<NodeId> successor) {
   context.tally("cluster merged");
   set_parent(context, std::nullopt);
   levels_.dissolve_top(context, successor);
+  successor_ = successor;
   if (levels_.top() == 0 && mesh_) {
     mesh_->leave(context);
     mesh_.reset();

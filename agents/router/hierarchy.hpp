@@ -57,6 +57,8 @@ class Hierarchy {
   /// The router that a split has pointed to, or that is expected to take over.
   std::optional<NodeId> suggested_;
   bool must_follow_ = false;
+  /// The router that this node's cluster last merged into.
+  std::optional<NodeId> successor_;
   /// The last parent to fall silent, whose beacon may linger.
   std::optional<NodeId> shunned_;
   Instant shunned_until_;

@@ -19,13 +19,13 @@ constexpr Duration news_interval = 150ms;
 constexpr std::uint64_t stride = 2'654'435'761;
 constexpr std::size_t most_passed_over = 1000;
 
+}  // namespace
+
 bool is_in_own_cluster(const Context& context, NodeId node) {
   const Member* member = context.roster().find(node);
   return node != context.node() && member != nullptr && !member->removed &&
          member->group == context.roster().own().group;
 }
-
-}  // namespace
 
 void ping(Context& context, NodeId node) {
   if (is_in_own_cluster(context, node))

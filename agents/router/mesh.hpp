@@ -7,6 +7,9 @@
 
 namespace souk {
 
+/// Whether that is another current node of this node's own named cluster.
+bool is_in_own_cluster(const Context& context, NodeId node);
+
 /// Starts a measurement of the delay to a node of this node's own named cluster.
 void ping(Context& context, NodeId node);
 

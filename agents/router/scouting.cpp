@@ -8,24 +8,27 @@
 namespace souk {
 namespace {
 
-constexpr Duration trust_in_direct_connection = 30s;
-constexpr std::size_t max_buyers = 64;
+constexpr Duration trust_in_direct_connection = 10s;
+constexpr std::size_t max_remembered = 64;
 
 }  // namespace
 
-void Scouting::begin(Context& context, const Seek& seek) {
+void Scouting::begin(Context& context, const Seek& seek) const {
   const NodeId buyer = seek.query.buyer.node;
-  const Member* member = context.roster().find(buyer);
-  if (buyer == context.node() || member == nullptr || member->group != context.roster().own().group) return;
-  if (quiet_until_.size() >= max_buyers && !quiet_until_.contains(buyer)) quiet_until_.clear();
-  if (context.now() < quiet_until_[buyer]) return;
+  if (!is_in_own_cluster(context, buyer) || is_direct(buyer, context.now())) return;
   ping(context, buyer);
   on(context, {seek.query, seek.buyer});
 }
 
 void Scouting::note_direct(NodeId node, Instant now) {
-  const auto buyer = quiet_until_.find(node);
-  if (buyer != quiet_until_.end()) buyer->second = now + trust_in_direct_connection;
+  if (heard_directly_at_.size() >= max_remembered && !heard_directly_at_.contains(node))
+    heard_directly_at_.clear();
+  heard_directly_at_[node] = now;
+}
+
+bool Scouting::is_direct(NodeId node, Instant now) const {
+  const auto heard = heard_directly_at_.find(node);
+  return heard != heard_directly_at_.end() && now < heard->second + trust_in_direct_connection;
 }
 
 /// Makes for whichever node of the locator gives the shortest way, there and then down it. That estimate
@@ -58,6 +61,7 @@ void Scouting::on(Context& context, Scout scout) const {
     for (const NodeId node : mesh->neighbours())
       crossing.links.push_back({node, mesh->links().at(node).delay});
   }
+  if (!next && is_direct(scout.crossings.front().node, context.now())) return;
   if (!next) return arrive(context, std::move(scout));
   crossing.links.push_back(*next);
   context.relay({}, address_at(next->node, kinds::cluster), scout);

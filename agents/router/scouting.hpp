@@ -9,18 +9,18 @@ class Scouting {
  public:
   explicit Scouting(const Hierarchy& hierarchy) : hierarchy_(hierarchy) {}
 
-  void begin(Context& context, const Seek& seek);
+  void begin(Context& context, const Seek& seek) const;
   void on(Context& context, Scout scout) const;
-  /// A node that answers a ping needs no path.
+  /// A node whose ping or pong has come needs no path.
   void note_direct(NodeId node, Instant now);
 
  private:
   std::optional<Hop> next_hop(const Context& context, const Locator& buyer) const;
+  bool is_direct(NodeId node, Instant now) const;
   static void arrive(Context& context, Scout scout);
 
   const Hierarchy& hierarchy_;
-  /// By buyer's node.
-  std::map<NodeId, Instant> quiet_until_;
+  std::map<NodeId, Instant> heard_directly_at_;
 };
 
 }  // namespace souk

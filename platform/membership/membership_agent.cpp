@@ -9,7 +9,6 @@ namespace {
 constexpr Table member_table{first_agent_table};
 constexpr Table invitation_table{first_agent_table + 1};
 
-/// Also keeps the connection to the gateway in use, which a node that only dials out depends on.
 constexpr Duration compare_interval = 3s;
 constexpr Duration gateway_patience = compare_interval + 2s;
 constexpr std::size_t knocks_at_once = 8;
@@ -80,7 +79,10 @@ void MembershipAgent::settle(Context& context) {
     // Seldom in a large grid, where each such comparison costs a connection.
     const NodeId drawn = nodes.empty() ? context.node() : nodes[context.random() % nodes.size()];
     const bool ask_drawn = nodes.size() <= small_grid || context.random() % 8 == 0;
-    for (const NodeId node : {declared_.gateway, ask_drawn ? drawn : context.node()}) {
+    const bool ask_gateway =
+        nodes.size() <= small_grid || declared_.contact.endpoints.empty() || context.random() % 200 == 0;
+    for (const NodeId node :
+         {ask_gateway ? declared_.gateway : context.node(), ask_drawn ? drawn : context.node()}) {
       if (node != context.node()) context.relay({}, membership_at(node), RosterDigest{roster_.digest()});
     }
   }

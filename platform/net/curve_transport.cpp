@@ -139,7 +139,7 @@ void CurveTransport::on_inbound(Frames& frames) {
 
 void CurveTransport::on_outbound(NodeId node, const zmq::message_t& message) {
   Outbound& outbound = outbound_.at(node);
-  outbound.answered = true;
+  if (!std::exchange(outbound.answered, true)) --next_endpoint_[node];
   outbound.last_heard = outbound.last_used = clock_.now();
   outbound.unanswered_since = never;
   const auto content = untagged(message);
@@ -190,12 +190,12 @@ CurveTransport::Outbound* CurveTransport::tend_outbound(NodeId node, Instant now
 }
 
 void CurveTransport::redial(NodeId node, Outbound& outbound, const KeyText& key) {
-  outbound = {.endpoints = std::move(outbound.endpoints), .attempts = outbound.attempts};
+  outbound = {.endpoints = std::move(outbound.endpoints), .attempts = outbound.attempts + 1};
   outbound.socket = std::make_unique<PolledSocket>(
       zmq::socket_type::dealer, poller_, [this, node](Frames& frames) { on_outbound(node, frames.back()); });
   outbound.socket->raw().set(zmq::sockopt::sndhwm, max_queued_packets);
   outbound.socket->raw().set(zmq::sockopt::rcvhwm, max_queued_packets);
-  dial(outbound.socket->raw(), outbound.endpoints[outbound.attempts++ % outbound.endpoints.size()], key,
+  dial(outbound.socket->raw(), outbound.endpoints[next_endpoint_[node]++ % outbound.endpoints.size()], key,
        keys_);
 }
 

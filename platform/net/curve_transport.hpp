@@ -60,6 +60,8 @@ class CurveTransport final : public Transport {
   /// The ROUTER's own name for each node's latest connection. A peer has no say in whose it is.
   std::map<NodeId, std::string> inbound_;
   std::map<NodeId, Outbound> outbound_;
+  /// Outlives the connection, so that the next one starts at the address that worked, or at an untried one.
+  std::map<NodeId, std::size_t> next_endpoint_;
   Instant close_idle_at_;
 };
 

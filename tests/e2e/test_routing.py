@@ -45,6 +45,17 @@ class NamedClusters(GridTest):
         home.souk("wait", job)
         self.assertEqual(home.logs(job), numbered_lines(60))
 
+    def test_a_router_that_comes_back_in_another_cluster_loses_its_members(self):
+        first = self.node("a", "--cluster", "x")
+        home, _ = (self.node(name, "--cluster", "x", join=first) for name in "bc")
+        first.stop()
+        first.options = ["--cpus", 1, "--cluster", "z"]
+        first.start()
+
+        def clusters_on_the_way():
+            return {router["cluster"] for router in offers(home).get("c", {"routers": []})["routers"]}
+        wait_until(lambda: clusters_on_the_way() == {"x"}, "c is found within x")
+
     def test_route_says_so_when_no_node_fits(self):
         home, _ = self.grid("a")
         self.assertEqual(list(wait_until(lambda: offers(home), "a is found")), ["a"])

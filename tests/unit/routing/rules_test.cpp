@@ -81,6 +81,20 @@ TEST(Election, PassesOverASilentRouterAndReturnsToItWhenItAnswers) {
   EXPECT_EQ(election.winners(later), (std::vector{first, second}));
 }
 
+TEST(Election, GetsPastAHundredDeadCandidatesInAFewRoundsAndThenAsksNoMore) {
+  std::vector<NodeId> candidates;
+  for (std::uint64_t number = 0; number < 200; ++number) candidates.push_back(NodeId{number});
+  Election election;
+  election.set_candidates(candidates);
+  Instant now = start;
+  for (int round = 0; round < 7; ++round, now += Election::patience) {
+    for (const NodeId node : election.to_ask(now))
+      node < NodeId{100} ? election.note_asked(node, now) : election.note_answer(node);
+  }
+  EXPECT_EQ(election.winners(now), (std::vector{NodeId{100}, NodeId{101}}));
+  EXPECT_EQ(election.to_ask(now).size(), 102);
+}
+
 TEST(Atlas, KeepsTheShorterWayAndNeverTellsANeighbourOfAWayThroughItself) {
   Atlas atlas;
   atlas.hear(first, 5ms, {third, {1}, 5ms}, start);

@@ -26,15 +26,34 @@ bool fits(const Requirements& requirements, const NodeProfile& node) {
   return misfit(requirements, node.capacity, node.labels).empty();
 }
 
-/// Everything else, bare acknowledgements included, is put down to the queries.
-bool is_upkeep(const Bytes& bytes) {
-  const auto packet = unpack<Packet>(bytes);
-  return !packet.notices.empty() && packet.mail.empty() &&
-         std::ranges::all_of(packet.notices, [](const Envelope& notice) {
-           return notice.holds<Enrol>() || notice.holds<Enrolled>() || notice.holds<Gossip>() ||
-                  notice.holds<RosterDigest>() || notice.holds<Register>() || notice.holds<Registered>() ||
-                  notice.holds<Ping>() || notice.holds<Pong>();
-         });
+/// Pings serve both upkeep and queries. All else that is not upkeep, bare acknowledgements too, is the
+/// queries'.
+struct PacketCounts {
+  double pings = 0;
+  double of_queries = 0;
+
+  void add(const Bytes& bytes) {
+    const auto packet = unpack<Packet>(bytes);
+    const auto holds_only = [&](auto... types) {
+      return !packet.notices.empty() && packet.mail.empty() &&
+             std::ranges::all_of(packet.notices,
+                                 [&](const Envelope& notice) { return ((notice.type == types) || ...); });
+    };
+    if (holds_only(Ping::type, Pong::type)) {
+      ++pings;
+    } else if (!holds_only(Enrol::type, Enrolled::type, Gossip::type, RosterDigest::type, Register::type,
+                           Registered::type)) {
+      ++of_queries;
+    }
+  }
+};
+
+PacketCounts count_packets(WideGrid& grid, Duration duration) {
+  PacketCounts counts;
+  grid.network().tap = [&](const Bytes& packet) { counts.add(packet); };
+  grid.world().run_for(duration);
+  grid.network().tap = nullptr;
+  return counts;
 }
 
 std::vector<Attempt> draw_attempts(WideGrid& grid, std::size_t count) {
@@ -93,7 +112,7 @@ QueryFigures sum_up(WideGrid& grid, const std::vector<Attempt>& attempts) {
     const std::size_t index = attempt.buyer->roster().find(node)->seniority;
     figures.wrong += fits(attempt.requirements, grid.profiles().at(index)) ? 0 : 1;
     figures.hops_max = std::max(figures.hops_max, offer.way.routers.size());
-    hops.add(static_cast<double>(offer.way.routers.size()));
+    if (node != buyer) hops.add(static_cast<double>(offer.way.routers.size()));
     figures.unreached += node != buyer && !attempt.delay ? 1 : 0;
     if (!attempt.delay) continue;
     const double ratio = in_seconds(*attempt.delay) / in_seconds(grid.shortest_delay(buyer, node));
@@ -125,8 +144,6 @@ std::vector<RoutingTable> tables_of(WideGrid& grid) {
 
 QueryFigures run_queries(WideGrid& grid, std::size_t count) {
   const auto attempts = std::make_shared<std::vector<Attempt>>(draw_attempts(grid, count));
-  std::uint64_t messages = 0;
-  grid.network().tap = [&](const Bytes& packet) { messages += is_upkeep(packet) ? 0 : 1; };
   for (Attempt& attempt : *attempts) {
     const Trace question{.needs = {attempt.requirements}, .patience = query_patience};
     attempt.buyer->client().call(address_at(attempt.buyer->id(), kinds::tracer), question,
@@ -135,11 +152,12 @@ QueryFigures run_queries(WideGrid& grid, std::size_t count) {
                                    if (!offers.empty()) attempt.found = *offers.begin();
                                  });
   }
-  grid.world().run_for(query_patience + 1ms);
-  grid.network().tap = nullptr;
+  const PacketCounts busy = count_packets(grid, query_patience + 1ms);
   time_round_trips(grid, attempts);
+  const double messages =
+      busy.of_queries + std::max(0.0, busy.pings - count_packets(grid, query_patience).pings);
   QueryFigures figures = sum_up(grid, *attempts);
-  figures.messages_per_query = static_cast<double>(messages) / static_cast<double>(count);
+  figures.messages_per_query = messages / static_cast<double>(count);
   return figures;
 }
 
