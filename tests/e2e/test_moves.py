@@ -139,6 +139,13 @@ class Drains(GridTest):
         worker.souk("remove", "home")
         self.assertEqual(worker.logs(f"{old}@home"), b"old\n")
 
+    def test_a_job_that_moved_to_a_node_that_is_down_names_that_node(self):
+        home, worker = self.grid("a")
+        job = home.finish("true")
+        home.souk("drain", "home", "--wait")
+        worker.kill()
+        home.refuses(3, "node a, does not answer", "status", job)
+
     def test_waiting_for_a_job_whose_home_was_removed_ends(self):
         home, worker = self.grid("a", options=["--lease", "2s"])
         task = self.await_start(home.submit(*shell(HOLD)))

@@ -154,6 +154,7 @@ int dispatch_command(const std::string& program, const std::string& summary,
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end())
     throw Error(Fault::input, fmt::format("there is no command '{}'; see `{} --help`", name, program));
+  if (command->operands == Operands::unparsed) return command->run({.operands = std::move(words)});
   const std::optional<Arguments> arguments = parse(program + ' ' + name, *command, std::move(words));
   return arguments ? command->run(*arguments) : 0;
 }

@@ -33,7 +33,8 @@ struct Arguments {
   }
 };
 
-enum class Operands { none, one, at_most_one, several, program };
+/// With `unparsed`, every word is an operand, options and all.
+enum class Operands { none, one, at_most_one, several, program, unparsed };
 
 struct Command {
   std::string name;

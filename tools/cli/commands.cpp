@@ -9,9 +9,8 @@ namespace {
 /// The simulator is a program of its own, so that no node carries it.
 Command sim_command() {
   return {.name = "sim",
-          .summary = "Run the real agents on a simulated grid; `souk sim help` lists the experiments",
-          .operands = Operands::program,
-          .operand_name = "EXPERIMENT",
+          .summary = "Run the real agents on a simulated grid",
+          .operands = Operands::unparsed,
           .run = [](const Arguments& arguments) -> int {
             std::vector<std::string> words = arguments.operands;
             words.insert(words.begin(),

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "agents/protocol/node_protocol.hpp"
@@ -42,14 +43,17 @@ Error JobHandle::no_such_job() const {
 }
 
 /// The trail from where a job was submitted breaks when that node stops, so then every node is asked.
-JobHandle::Whereabouts JobHandle::locate() {
+JobHandle::Whereabouts JobHandle::locate(std::vector<NodeId>& lost) {
   const auto census = connection_->exchange(
       make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{}), census_timeout);
   if (!census) return Whereabouts::unknown;
   bool may_exist = false;
   for (const Census::Entry& entry : open_answer<Census>(*census).nodes) {
     may_exist |= entry.node == home() || entry.report.state == NodeState::lost;
-    if (entry.report.state == NodeState::lost) continue;
+    if (entry.report.state == NodeState::lost) {
+      lost.push_back(entry.node);
+      continue;
+    }
     const Envelope question = make_envelope(address_at(entry.node, kinds::container), {}, ListAgents{id()});
     const std::optional<Envelope> answer = connection_->exchange(question, census_timeout);
     may_exist |= !answer;
@@ -58,6 +62,15 @@ JobHandle::Whereabouts JobHandle::locate() {
     return Whereabouts::found;
   }
   return may_exist ? Whereabouts::unknown : Whereabouts::gone;
+}
+
+/// If the node that was asked is up, it has passed the question on to one that is not.
+std::string JobHandle::describe_outage(NodeId asked, const std::vector<NodeId>& lost) const {
+  const bool has_moved = !lost.empty() && std::ranges::count(lost, asked) == 0;
+  if (has_moved && lost.size() > 1)
+    return fmt::format("job {} has moved to a node that does not answer", label());
+  return fmt::format("the home of job {}, node {}, does not answer", label(),
+                     connection_->name_of(has_moved ? lost.front() : asked));
 }
 
 Envelope JobHandle::reach(Envelope question, Duration patience) {
@@ -73,7 +86,8 @@ Envelope JobHandle::reach(Envelope question, Duration patience) {
       return std::move(*answer);
     }
     const NodeId silent = home();
-    const Whereabouts whereabouts = locate();
+    std::vector<NodeId> lost;
+    const Whereabouts whereabouts = locate(lost);
     const bool was_gone = std::exchange(is_gone, whereabouts == Whereabouts::gone);
     if (was_gone && is_gone) {
       throw Error(Fault::operation,
@@ -86,8 +100,7 @@ Envelope JobHandle::reach(Envelope question, Duration patience) {
     }
     // A job that is on its way between two homes is at neither for a moment.
     if (++misses < 2 && timeout <= longest_timeout) continue;
-    const std::string trouble =
-        fmt::format("the home of job {}, node {}, does not answer", label(), connection_->name_of(silent));
+    const std::string trouble = describe_outage(silent, lost);
     if (!on_outage_) throw Error(Fault::unreachable, trouble + "; the job goes on when that node is back");
     if (!std::exchange(has_warned, true)) on_outage_(trouble + "; waiting for it");
     timeout = first_timeout;

@@ -52,7 +52,8 @@ class JobHandle {
   enum class Whereabouts { found, unknown, gone };
 
   Envelope reach(Envelope question, Duration patience);
-  Whereabouts locate();
+  Whereabouts locate(std::vector<NodeId>& lost);
+  std::string describe_outage(NodeId asked, const std::vector<NodeId>& lost) const;
   Error no_such_job() const;
 
   Connection* connection_;
