@@ -149,6 +149,7 @@ void CurveTransport::on_outbound(NodeId node, const zmq::message_t& message) {
 
 bool CurveTransport::send(NodeId node, const Bytes& packet) {
   const Instant now = clock_.now();
+  close_idle(now);
   const auto inbound = inbound_.find(node);
   Outbound* outbound =
       inbound == inbound_.end() || outbound_.contains(node) ? tend_outbound(node, now) : nullptr;
@@ -166,7 +167,6 @@ bool CurveTransport::send(NodeId node, const Bytes& packet) {
 
 /// Dials, pings and dials again as needed. Returns null for a node with no address that could work.
 CurveTransport::Outbound* CurveTransport::tend_outbound(NodeId node, Instant now) {
-  close_idle(now);
   const Member* member = roster_.find(node);
   if (member == nullptr) return nullptr;
   std::vector<std::string> endpoints = member->contact.endpoints_from(contact_.host);
