@@ -26,7 +26,7 @@ std::vector<NodeId> Election::to_ask(Instant now) const {
 std::vector<NodeId> Election::winners(Instant now) const {
   std::vector<NodeId> nodes = to_ask(now);
   std::erase_if(nodes, [&](NodeId node) { return is_silent(node, now); });
-  std::ranges::stable_partition(nodes, [&](NodeId node) { return answered_.contains(node); });
+  std::stable_partition(nodes.begin(), nodes.end(), [&](NodeId node) { return answered_.contains(node); });
   nodes.resize(std::min<std::size_t>(nodes.size(), 2));
   return nodes;
 }
