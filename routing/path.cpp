@@ -4,6 +4,18 @@
 
 namespace souk {
 
+std::vector<NodeId> relays_on(const std::vector<Hop>& trail) {
+  std::vector<NodeId> relays;
+  for (std::size_t index = 1; index < trail.size(); ++index) relays.push_back(trail[index].node);
+  return relays;
+}
+
+Duration delay_of(const std::vector<Hop>& trail) {
+  Duration delay{};
+  for (const Hop& hop : trail) delay += hop.delay;
+  return delay;
+}
+
 MultistageGraph graph_of(const std::vector<Crossing>& crossings, NodeId destination) {
   MultistageGraph graph;
   if (crossings.empty()) return graph;

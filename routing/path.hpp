@@ -19,6 +19,11 @@ struct Hop {
   bool operator==(const Hop&) const = default;
 };
 
+/// For a trail that lists each node with the delay to the next: the nodes after the first, and the whole
+/// delay.
+std::vector<NodeId> relays_on(const std::vector<Hop>& trail);
+Duration delay_of(const std::vector<Hop>& trail);
+
 /// A cluster that a scout crossed: its router, and the border nodes that it has links to.
 struct Crossing {
   NodeId node{};

@@ -23,8 +23,7 @@ void send_out(Context& context, const Seek& seek) {
 
 void Discovery::seek(Context& context) {
   // From the clock, so that routers which remember an earlier search take this one as newer.
-  attempt_ =
-      std::max<std::uint64_t>(attempt_ + 1, attempt_ == 0 ? context.wall().time_since_epoch().count() : 0);
+  attempt_ = attempt_ == 0 ? context.wall().time_since_epoch().count() : attempt_ + 1;
   send_out(context, {query_, reach_, attempt_});
   reach_ = std::min<std::uint32_t>(2 * reach_, max_grid_size);
 }

@@ -87,7 +87,7 @@ void Hierarchy::on(Context& context, NodeId /*from*/, Enrol enrolment) {
 
 void Hierarchy::on(Context& context, NodeId from, Enrolled answer) {
   if (!uplink_ || from != uplink_->parent() || answer.level != levels_.top()) return;
-  if (answer.accepted) return uplink_->on(context, std::move(answer));
+  if (answer.accepted) return uplink_->on(std::move(answer));
   uplink_.reset();
   shunned_ = from;
   shunned_until_ = context.now() + Atlas::lifetime;

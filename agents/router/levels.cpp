@@ -66,12 +66,9 @@ void Levels::on(Context& context, Enrol enrolment, const Locator& locator, const
     if (accepted) at(enrolment.level + 1).remove(member.node);
     return;
   }
-  std::vector<NodeId> relays;
-  Duration delay{};
-  for (const Hop& hop : enrolment.trail) {
-    if (hop.node != member.node) relays.insert(relays.begin(), hop.node);
-    delay += hop.delay;
-  }
+  std::vector<NodeId> relays = relays_on(enrolment.trail);
+  std::ranges::reverse(relays);
+  const Duration delay = delay_of(enrolment.trail);
   Enrolled answer{enrolment.level, accepted, std::move(enrolment.trail)};
   if (accepted) {
     at(enrolment.level + 1).enrol(context, member, {{}, std::move(*enrolment.summary)}, relays, delay);

@@ -45,16 +45,12 @@ void Uplink::renew(Context& context, const Mesh* mesh, std::optional<Summary> su
   context.relay({}, address_at(parent_, kinds::cluster), enrolment);
 }
 
-void Uplink::on(const Context& context, Enrolled answer) {
+void Uplink::on(Enrolled answer) {
   unanswered_since_ = never;
   standby_ = answer.standby;
   hints_ = std::move(answer.hints);
-  relays_.clear();
-  delay_ = 0s;
-  for (const Hop& hop : answer.trail) {
-    if (hop.node != context.node()) relays_.push_back(hop.node);
-    delay_ += hop.delay;
-  }
+  relays_ = relays_on(answer.trail);
+  delay_ = delay_of(answer.trail);
   locator_ = std::move(answer.trail);
   locator_.insert(locator_.end(), answer.locator.begin(), answer.locator.end());
   locator_.resize(std::min<std::size_t>(locator_.size(), 2 * Atlas::max_hops));

@@ -18,7 +18,7 @@ class Uplink {
   bool is_due(Context& context, bool has_news);
   /// Without a summary, it takes its leave.
   void renew(Context& context, const Mesh* mesh, std::optional<Summary> summary);
-  void on(const Context& context, Enrolled answer);
+  void on(Enrolled answer);
   void pass_up(Context& context, Seek seek) const;
 
   NodeId parent() const { return parent_; }

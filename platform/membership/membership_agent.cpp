@@ -68,7 +68,7 @@ void MembershipAgent::on(Context& context, const Address& from, const Knock& kno
 }
 
 void MembershipAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Invite, Join, Members, RosterDigest, Knock, FindMember, RemoveMember>(
+  dispatch<Invite, Join, Members, RosterDigest, Knock, RemoveMember>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -169,12 +169,6 @@ void MembershipAgent::on(Context& context, const Address& from, const RosterDige
   Members all = everyone();
   all.wants_reply = true;
   context.send(from, all);
-}
-
-void MembershipAgent::on(Context& context, const Address& from, const FindMember& query) {
-  const Member* member = query.name.empty() ? &roster_.own() : roster_.find(query.name);
-  if (member != nullptr) return context.notify(from, Members{{*member}});
-  context.notify(from, Refusal{true, fmt::format("no node is named {}; see `souk nodes`", query.name)});
 }
 
 void MembershipAgent::on(Context& context, const Address& from, const RemoveMember& order) {

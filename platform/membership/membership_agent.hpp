@@ -25,7 +25,6 @@ class MembershipAgent final : public Agent {
   void on(Context& context, const Address& from, Join join);
   void on(Context& context, const Address& from, const Members& update);
   void on(Context& context, const Address& from, const RosterDigest& theirs);
-  void on(Context& context, const Address& from, const FindMember& query);
   void on(Context& context, const Address& from, const RemoveMember& order);
 
   void on(Context& context, const Address& from, const Knock& knock);

@@ -48,13 +48,6 @@ struct RosterDigest {
   SOUK_MESSAGE(RosterDigest, digest)
 };
 
-/// From a client. Answered by Members: the one with that name, or this node if the name is empty.
-struct FindMember {
-  std::string name;
-
-  SOUK_MESSAGE(FindMember, name)
-};
-
 struct RemoveMember {
   NodeId node{};
 

@@ -106,7 +106,7 @@ TEST_F(MembershipTest, EveryoneHearsOfARemovalAndTheNodeIsShutOut) {
   EXPECT_TRUE(ask(RemoveMember{outcast}).holds<Agreed>());
   const auto knows = [&](sim::VirtualHost& host) { return host.roster().is_removed(outcast); };
   EXPECT_TRUE(world.run_until([&] { return std::ranges::all_of(hosts, knows); }, 1s));
-  EXPECT_FALSE(hosts[3].client().ask(address_at(hosts[1].id(), kinds::membership), FindMember{}));
+  EXPECT_FALSE(hosts[3].client().ask(address_at(hosts[1].id(), kinds::membership), RosterDigest{}));
   EXPECT_TRUE(ask(RemoveMember{hosts[0].id()}).holds<Refusal>());
 }
 
