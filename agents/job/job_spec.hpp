@@ -28,7 +28,6 @@ struct Recipe {
 
 struct JobSpec {
   std::string name;
-  std::string account;
   Recipe recipe;
   TaskNumbers numbers;
   bool has_lines = false;
@@ -41,8 +40,9 @@ struct JobSpec {
   PerStream<std::string> output_paths;
   /// The start of a line that several tasks have, if there is one.
   std::optional<Bytes> repeated_line;
-  SOUK_FIELDS(name, account, recipe, numbers, has_lines, bid, retries, directory, output_paths, repeated_line)
+  SOUK_FIELDS(name, recipe, numbers, has_lines, bid, retries, directory, output_paths, repeated_line)
 
+  const std::string& account() const { return recipe.needs.account; }
   bool writes_files() const { return !output_paths.out.empty() || !output_paths.err.empty(); }
 };
 

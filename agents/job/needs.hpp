@@ -2,10 +2,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "platform/files/files_protocol.hpp"
+#include "platform/membership/person.hpp"
 #include "routing/summary.hpp"
 
 namespace souk {
@@ -20,14 +22,18 @@ struct Needs {
   std::vector<std::string> paths;
   /// A node known to see the directory, if that is not the node that asks.
   std::optional<NodeId> witness;
-  SOUK_FIELDS(requirements, directory, paths, witness)
+  /// Whose tasks they are, which decides how a node runs them, and whether.
+  std::string account = founding_account;
+  SOUK_FIELDS(requirements, directory, paths, witness, account)
   bool operator==(const Needs&) const = default;
 };
 
 struct Capacity {
   std::uint32_t cpus = 0;
   std::uint64_t memory = 0;
-  SOUK_FIELDS(cpus, memory)
+  /// How fast one core works, where 1 is a usual one.
+  double speed = 1;
+  SOUK_FIELDS(cpus, memory, speed)
   bool operator==(const Capacity&) const = default;
 
   /// The cores that a task counts as, so that filling the cores never oversells the memory.
@@ -44,6 +50,10 @@ struct NodeProfile {
   Duration lease = 30s;
   /// The most members that a cluster of the measured hierarchy keeps.
   std::uint32_t fan_out = 32;
+  /// In credits a core-hour. Without one, the node sets its own by demand.
+  std::optional<double> floor_price = 0;
+  /// If there are any, no other account's tasks are taken.
+  std::set<std::string> only_accounts;
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

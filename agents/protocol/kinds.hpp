@@ -17,6 +17,9 @@ inline constexpr Kind broker{22};
 inline constexpr Kind census{23};
 inline constexpr Kind ticker{24};
 inline constexpr Kind tracer{25};
+inline constexpr Kind historian{26};
+inline constexpr Kind teller{27};
+inline constexpr Kind bank{28};
 }  // namespace kinds
 
 /// A job is named by its request agent: the node where it was submitted, and its number there.

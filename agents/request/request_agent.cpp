@@ -38,7 +38,7 @@ void RequestAgent::start(Context& context) {
 
 void RequestAgent::begin(Context& context, const Newborn& newborn) {
   state_ = {.name = spec_.name,
-            .account = spec_.account,
+            .account = spec_.account(),
             .home = context.node(),
             .submitted = context.wall(),
             .total = spec_.numbers.size(),
@@ -95,6 +95,9 @@ void RequestAgent::receive_while_held_back(Context& context, const Envelope& env
 }
 
 void RequestAgent::receive(Context& context, const Envelope& envelope) {
+  // To another account, the job is not there.
+  if (!acts_for(envelope.from, state_.account))
+    return context.notify(envelope.from, Undeliverable{envelope.type});
   if (revival_.holds_back()) return receive_while_held_back(context, envelope);
   const bool handled = reports_.receive(context, envelope) || revival_.receive(context, envelope) ||
                        leases_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
@@ -150,6 +153,7 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
     return context.notify(from, Refusal{false, "the disk at the job's home is full; make room"});
   if (state_.done < state_.total) {
     order.spec.recipe.needs.witness = spec_.recipe.needs.witness;
+    order.spec.recipe.needs.account = spec_.account();
     spec_ = std::move(order.spec);
     state_.name = spec_.name;
     context.put(job_tables::spec, {}, spec_);

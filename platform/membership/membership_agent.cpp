@@ -68,7 +68,7 @@ void MembershipAgent::on(Context& context, const Address& from, const Knock& kno
 }
 
 void MembershipAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Invite, Join, Members, RosterDigest, Knock, RemoveMember>(
+  dispatch<Invite, Join, Members, RosterDigest, Knock, RemoveMember, DeclareTenure>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -183,6 +183,14 @@ void MembershipAgent::on(Context& context, const Address& from, const RemoveMemb
   context.notify(membership_at(order.node), Members{{member}});
   adopt(context, member);
   context.send(from, Agreed{});
+}
+
+void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareTenure& claim) {
+  if (claim.tenure <= declared_.tenure) return;
+  declared_.tenure = claim.tenure;
+  ++declared_.revision;
+  adopt(context, declared_);
+  announce(context, declared_);
 }
 
 void MembershipAgent::adopt(Context& context, const Member& member) {

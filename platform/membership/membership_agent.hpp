@@ -28,6 +28,7 @@ class MembershipAgent final : public Agent {
   void on(Context& context, const Address& from, const RemoveMember& order);
 
   void on(Context& context, const Address& from, const Knock& knock);
+  void on(Context& context, const Address& from, const DeclareTenure& claim);
   void keep_gateway(Context& context);
   std::optional<Refusal> check(Context& context, Join& join) const;
   void use_invitation(Context& context, const KeyText& key);

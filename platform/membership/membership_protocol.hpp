@@ -48,6 +48,12 @@ struct RosterDigest {
   SOUK_MESSAGE(RosterDigest, digest)
 };
 
+/// From a local agent: raises this node's tenure to that.
+struct DeclareTenure {
+  std::uint64_t tenure = 0;
+  SOUK_MESSAGE(DeclareTenure, tenure)
+};
+
 struct RemoveMember {
   NodeId node{};
 

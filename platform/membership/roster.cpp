@@ -27,6 +27,7 @@ std::vector<std::string> Contact::endpoints_from(const std::string& own_host) co
 Roster Roster::copy_for(NodeId node) const {
   Roster copy(node);
   copy.members_ = members_;
+  copy.people_ = people_;
   copy.digest_ = digest_;
   current();
   copy.current_ = current_;
@@ -77,6 +78,23 @@ bool Roster::merge(const Member& member) {
   members_->insert_or_assign(node, member);
   current_.reset();
   digest_ ^= digest_of(member);
+  return true;
+}
+
+const Person* Roster::person(const std::string& name) const {
+  const auto found = people_.find(name);
+  return found == people_.end() ? nullptr : &found->second;
+}
+
+bool Roster::merge(const Person& person) {
+  const auto fingerprint = [](const Person& entry) {
+    return entry.revision == 0 ? 0 : souk::digest(pack(entry));
+  };
+  Person& held = people_[person.name];
+  if (std::pair(person.revision, fingerprint(person)) <= std::pair(held.revision, fingerprint(held)))
+    return false;
+  digest_ ^= fingerprint(held) ^ fingerprint(person);
+  held = person;
   return true;
 }
 

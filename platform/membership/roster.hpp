@@ -8,6 +8,7 @@
 
 #include "platform/core/address.hpp"
 #include "platform/core/time.hpp"
+#include "platform/membership/person.hpp"
 
 namespace souk {
 
@@ -44,7 +45,12 @@ struct Member {
   std::uint64_t revision = 0;
   bool removed = false;
 
-  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed)
+  std::string owner = founding_account;
+  /// The cores that it has on sale.
+  std::uint32_t cores = 0;
+  /// The member with the highest, or else the eldest, keeps what the grid has only one of.
+  std::uint64_t tenure = 0;
+  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed, owner, cores, tenure)
   bool operator==(const Member&) const = default;
 
   /// Lower is better for any role that others depend on: first those that can be dialled, then the oldest.
@@ -83,6 +89,11 @@ class Roster {
   /// Takes the entry if it is newer than the one held, and says whether it was.
   bool merge(const Member& member);
 
+  /// Revoked accounts stay. The founding account is there from the start.
+  const std::map<std::string, Person>& people() const { return people_; }
+  const Person* person(const std::string& name) const;
+  bool merge(const Person& person);
+
   bool admits_node(const KeyText& key) const;
   bool admits_guest(const KeyText& key, WallTime now) const;
   std::map<KeyText, OpenInvitation>& invitations() { return invitations_; }
@@ -92,6 +103,7 @@ class Roster {
   /// Copies share their entries until one changes, since a large grid has megabytes of them.
   std::shared_ptr<std::map<NodeId, Member>> members_ = std::make_shared<std::map<NodeId, Member>>();
   mutable std::shared_ptr<const std::vector<NodeId>> current_;
+  std::map<std::string, Person> people_{{founding_account, {.name = founding_account, .admin = true}}};
   std::map<KeyText, OpenInvitation> invitations_;
   std::uint64_t digest_ = 0;
 };

@@ -44,7 +44,7 @@ void Gate::accept(PolledSocket& socket, std::string route, std::string_view byte
     pending_.erase(pending_.begin());
   }
   pending_.emplace(++serial_, Pending{&socket, std::move(route), number, now});
-  envelope.from = address_at(roster_.self(), kinds::client, serial_);
+  envelope.from = caller_address(roster_.self(), serial_, roster_.own().owner);
   mailbox_.post(std::move(envelope));
 } catch (const DecodeError&) {
   // There is no call number to answer to.

@@ -23,7 +23,7 @@ Submit job_of_tasks(std::uint64_t tasks, std::vector<Bytes> command) {
   Environment environment = own_environment();
   std::erase_if(environment, [](const auto& entry) { return !travels_by_default(entry.first); });
   return {{.name = "bench",
-           .account = "owner",
+
            .recipe = {.command = std::move(command),
                       .environment = assignments_of(environment),
                       .needs = {.directory = here}},

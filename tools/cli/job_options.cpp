@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 /// Time to save a checkpoint, where stopping an ordinary task gets the default of ProcessLimits.
 constexpr Duration checkpoint_grace = 60s;
-constexpr const char* owner_account = "owner";
+
 constexpr std::size_t quoted_line_bytes = 200;
 
 void apply_environment(const Arguments& arguments, Recipe& recipe) {
@@ -141,7 +141,7 @@ Submit describe_job(const Arguments& arguments) {
   if (failure || !here)
     throw Error(Fault::input, "the current directory is gone or cannot be entered; change to another");
   Submit job{{.name = fs::path(arguments.operands.front()).filename().string().substr(0, limits::name_bytes),
-              .account = owner_account,
+
               .recipe = {.command = arguments.operands, .needs = {.directory = here}, .umask = umask(0)},
               .numbers = TaskNumbers::from_one_to(1),
               .directory = *here}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/delivery/envelope.hpp"
+#include "platform/membership/person.hpp"
 #include "tools/sim/virtual/world.hpp"
 
 namespace souk::sim {
@@ -17,7 +18,7 @@ class VirtualClient final : public Service {
   template <class Question>
   void call(const Address& to, const Question& question, AnswerHandler on_answer = {}) {
     if (on_answer) pending_.emplace(serial_, std::move(on_answer));
-    mailbox_.post(make_envelope(to, address_at(node_, kinds::client, serial_++), question));
+    mailbox_.post(make_envelope(to, caller_address(node_, serial_++, account), question));
   }
 
   /// Runs the world until the answer comes. Nothing on a timeout.
@@ -44,6 +45,9 @@ class VirtualClient final : public Service {
 
   /// Forgets the calls in progress, as a node that restarts does.
   void hang_up() { pending_.clear(); }
+
+  /// Who the calls come from.
+  std::string account = founding_account;
 
  private:
   World& world_;
