@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agents/job/limits.hpp"
+#include "agents/job/shell_script.hpp"
 
 namespace souk {
 namespace {
@@ -21,6 +22,8 @@ std::string objection_to_size(const JobSpec& spec) {
   if (spec.numbers.parts() > limits::array_parts) {
     return fmt::format("an array may have {} separate ranges; use --each-line", limits::array_parts);
   }
+  if (spec.after.size() > limits::jobs_awaited)
+    return fmt::format("a job may wait for {} others", limits::jobs_awaited);
   if (spec.name.size() > limits::name_bytes)
     return fmt::format("a name may have {} bytes", limits::name_bytes);
   if (pack(spec.recipe.needs).size() > limits::needs_bytes) {
@@ -33,53 +36,75 @@ std::string objection_to_size(const JobSpec& spec) {
   return {};
 }
 
+std::string objection_to_placeholders(std::string_view text, const JobSpec& spec) {
+  const std::vector<std::string>& columns = spec.recipe.columns;
+  for (const std::string_view name : placeholders_in(text)) {
+    if (name == "line" && !spec.has_lines) return "%{line} has no value; add --each-line FILE";
+    if (columns.empty() || TaskValues(0, "", columns).find(name)) continue;
+    return fmt::format("there is no column {0}, only {1}; for the text %{{{0}}} itself, write %{{%}}{{{0}}}",
+                       name, fmt::join(columns, ", "));
+  }
+  return {};
+}
+
+std::string objection_to_placeholders(const JobSpec& spec) {
+  const std::vector<Bytes> logs{spec.output_paths.out, spec.output_paths.err};
+  for (const auto* texts : {&spec.recipe.command, &spec.recipe.inputs, &spec.recipe.outputs, &logs}) {
+    for (const Bytes& text : *texts) {
+      if (std::string objection = objection_to_placeholders(text, spec); !objection.empty()) return objection;
+    }
+  }
+  return {};
+}
+
+std::string objection_to_log_path(const std::string& path, const JobSpec& spec) {
+  if (path.empty() || spec.numbers.size() == 1 || mentions(path, task_placeholder)) return {};
+  // Whether rows give different names is for the client to see, which has them all at hand.
+  if (!spec.recipe.columns.empty() && !placeholders_in(path).empty()) return {};
+  if (!mentions(path, line_placeholder)) {
+    return fmt::format(
+        "every task would overwrite {}; put %{{task}} in the name, or read them all in order "
+        "with `souk logs`",
+        path);
+  }
+  if (!spec.repeated_line) return {};
+  return fmt::format(
+      "the line '{}' comes twice, so one task would overwrite the other's {}; drop the "
+      "repeats, or put %{{task}} in the name",
+      *spec.repeated_line, path);
+}
+
 }  // namespace
 
 std::string objection_to(const JobSpec& spec) {
-  const std::vector<Bytes>& command = spec.recipe.command;
-  if (command.empty() || command.front().empty()) return "no program to run; give one after --";
+  const Recipe& recipe = spec.recipe;
+  if (recipe.command.empty() || recipe.command.front().empty()) return "no program to run; give one after --";
   if (spec.numbers.size() == 0) return "the job has no tasks";
-  if (spec.recipe.needs.requirements.cpus == 0) return "a task needs at least one cpu";
-  const auto has_line = [](const Bytes& text) { return mentions(text, line_placeholder); };
-  if (!spec.has_lines && (std::ranges::any_of(command, has_line) || has_line(spec.output_paths.out) ||
-                          has_line(spec.output_paths.err))) {
-    return "%{line} has no value; add --each-line FILE";
+  if (recipe.needs.requirements.cpus == 0) return "a task needs at least one cpu";
+  if (spec.max_running == 0U) return "at least one task must be allowed to run";
+  if (spec.bid && (spec.budget || spec.deadline))
+    return "a job with --budget or --deadline chooses its own bids; leave out --bid";
+  if (!recipe.columns.empty() && !spec.has_lines) return "the job has columns but no rows";
+  if (recipe.runs_in_place() && !(recipe.inputs.empty() && recipe.outputs.empty()))
+    return "a task that stages files cannot run in place";
+  for (const std::string& objection : {objection_to_size(spec), objection_to_placeholders(spec),
+                                       objection_to_log_path(spec.output_paths.out, spec),
+                                       objection_to_log_path(spec.output_paths.err, spec)}) {
+    if (!objection.empty()) return objection;
   }
-  for (const std::string& path : {spec.output_paths.out, spec.output_paths.err}) {
-    if (path.empty() || spec.numbers.size() == 1 || mentions(path, task_placeholder)) continue;
-    if (!has_line(path)) {
-      return fmt::format(
-          "every task would overwrite {}; put %{{task}} in the name, or read them all in order "
-          "with `souk logs`",
-          path);
-    }
-    if (spec.repeated_line) {
-      return fmt::format(
-          "the line '{}' comes twice, so one task would overwrite the other's {}; drop the "
-          "repeats, or put %{{task}} in the name",
-          *spec.repeated_line, path);
-    }
-  }
-  return objection_to_size(spec);
+  return {};
 }
 
-Bytes fill_in(std::string_view text, std::uint64_t number, std::string_view line) {
-  Bytes filled;
-  for (std::size_t mark = text.find('%'); mark != std::string_view::npos; mark = text.find('%')) {
-    filled += text.substr(0, mark);
-    text.remove_prefix(mark);
-    if (text.starts_with(task_placeholder)) {
-      filled += std::to_string(number);
-      text.remove_prefix(task_placeholder.size());
-    } else if (text.starts_with(line_placeholder)) {
-      filled += line;
-      text.remove_prefix(line_placeholder.size());
-    } else {
-      filled += '%';
-      text.remove_prefix(1);
-    }
+FilledTask fill_task(const Recipe& recipe, std::uint64_t number, std::string_view line) {
+  const TaskValues values(number, line, recipe.columns);
+  FilledTask task;
+  for (const Bytes& word : recipe.command) {
+    const bool is_script = recipe.is_script && &word == &recipe.command.back();
+    task.command.push_back(is_script ? fill_in_script(word, values) : values.fill_in(word));
   }
-  return filled += text;
+  for (const Bytes& pattern : recipe.inputs) task.inputs.push_back(values.fill_in_pattern(pattern));
+  for (const Bytes& pattern : recipe.outputs) task.outputs.push_back(values.fill_in_pattern(pattern));
+  return task;
 }
 
 }  // namespace souk

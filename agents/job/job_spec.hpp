@@ -6,8 +6,11 @@
 #include <vector>
 
 #include "agents/job/needs.hpp"
+#include "agents/job/placeholders.hpp"
 #include "agents/job/task_numbers.hpp"
+#include "market/credits.hpp"
 #include "market/rate.hpp"
+#include "platform/core/address.hpp"
 #include "platform/process/process_protocol.hpp"
 
 namespace souk {
@@ -21,7 +24,14 @@ struct Recipe {
   ProcessLimits limits;
   std::uint32_t umask = 022;
   PerStream<bool> discard;
-  SOUK_FIELDS(command, environment, needs, limits, umask, discard)
+  /// Globs with placeholders, relative to the job's directory, for a task that runs in scratch.
+  std::vector<Bytes> inputs;
+  std::vector<Bytes> outputs;
+  /// If there are any, each task's line is an encoded row with these fields.
+  std::vector<std::string> columns;
+  /// Whether the command's last word is a shell script, in which values need quoting.
+  bool is_script = false;
+  SOUK_FIELDS(command, environment, needs, limits, umask, discard, inputs, outputs, columns, is_script)
 
   bool runs_in_place() const { return needs.directory.has_value(); }
 };
@@ -40,7 +50,15 @@ struct JobSpec {
   PerStream<std::string> output_paths;
   /// The start of a line that several tasks have, if there is one.
   std::optional<Bytes> repeated_line;
-  SOUK_FIELDS(name, recipe, numbers, has_lines, bid, retries, directory, output_paths, repeated_line)
+  /// The most that the whole job may spend. This and the deadline exclude a bid.
+  std::optional<Credits> budget;
+  std::optional<WallTime> deadline;
+  /// The most tasks that may run at once.
+  std::optional<std::uint64_t> max_running;
+  /// Jobs, at any home, that must succeed before a task of this one starts.
+  std::vector<AgentId> after;
+  SOUK_FIELDS(name, recipe, numbers, has_lines, bid, retries, directory, output_paths, repeated_line, budget,
+              deadline, max_running, after)
 
   const std::string& account() const { return recipe.needs.account; }
   bool writes_files() const { return !output_paths.out.empty() || !output_paths.err.empty(); }
@@ -49,10 +67,14 @@ struct JobSpec {
 /// Why the job cannot be accepted; empty if it can.
 std::string objection_to(const JobSpec& spec);
 
-inline constexpr std::string_view task_placeholder = "%{task}";
-inline constexpr std::string_view line_placeholder = "%{line}";
+/// One task, with its placeholders filled in.
+struct FilledTask {
+  std::vector<Bytes> command;
+  /// Still globs, in which a value matches only itself.
+  std::vector<Bytes> inputs;
+  std::vector<Bytes> outputs;
+};
 
-/// Replaces the placeholders. What a line itself contains is left alone.
-Bytes fill_in(std::string_view text, std::uint64_t number, std::string_view line);
+FilledTask fill_task(const Recipe& recipe, std::uint64_t number, std::string_view line);
 
 }  // namespace souk

@@ -13,8 +13,8 @@ std::string_view name_of(State state) {
 }
 
 std::string_view name_of(Reason reason) {
-  constexpr std::array names{"",           "exit",           "signal",   "cannot-start", "out-of-memory",
-                             "time-limit", "missing-output", "node-lost"};
+  constexpr std::array names{"",           "exit",           "signal",    "cannot-start", "out-of-memory",
+                             "time-limit", "missing-output", "node-lost", "dependency"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

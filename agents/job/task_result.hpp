@@ -24,8 +24,9 @@ enum class Reason : std::uint8_t {
   time_limit,
   missing_output,
   node_lost,
+  dependency,
 };
-constexpr Reason last_of(Reason /*any*/) { return Reason::node_lost; }
+constexpr Reason last_of(Reason /*any*/) { return Reason::dependency; }
 std::string_view name_of(Reason reason);
 
 struct Cause {

@@ -3,6 +3,7 @@
 
 #include "agents/job/job_spec.hpp"
 #include "agents/job/task_result.hpp"
+#include "agents/job/workflow.hpp"
 #include "agents/protocol/kinds.hpp"
 #include "platform/delivery/envelope.hpp"
 
@@ -11,9 +12,11 @@ namespace souk {
 /// To the desk. Answered by Submitted once the job is on disk.
 struct Submit {
   JobSpec spec;
-  /// One for each task if the spec has lines, each ended by a newline.
+  /// One for each task if the spec has lines, each ended by a newline. In a workflow, the tasks of a step
+  /// without lines have empty ones.
   Bytes lines;
-  SOUK_MESSAGE(Submit, spec, lines)
+  std::optional<Workflow> workflow;
+  SOUK_MESSAGE(Submit, spec, lines, workflow)
 };
 
 struct Submitted {
@@ -78,7 +81,9 @@ struct TaskList {
   /// By task number.
   std::vector<std::pair<std::uint64_t, TaskResult>> tasks;
   std::optional<TaskIndex> next;
-  SOUK_MESSAGE(TaskList, tasks, next)
+  /// One for each of `tasks` if the job has lines or steps, and otherwise none.
+  std::vector<TaskLabel> labels;
+  SOUK_MESSAGE(TaskList, tasks, next, labels)
 };
 
 /// How far a reader of logs has got.
@@ -122,7 +127,10 @@ struct Spec {
   JobSpec spec;
   /// The nodes that hold some of its tasks: how many run there, and how many wait.
   std::map<NodeId, std::pair<std::uint64_t, std::uint64_t>> placed;
-  SOUK_MESSAGE(Spec, spec, placed)
+  /// For a workflow: its steps, and how the tasks of each stand.
+  std::vector<Step> steps;
+  std::vector<TaskCounts> step_counts;
+  SOUK_MESSAGE(Spec, spec, placed, steps, step_counts)
 };
 
 /// Answered by JobStatus.
@@ -133,7 +141,9 @@ struct Cancel {
 /// Reruns what did not succeed, under this spec. Answered by JobStatus.
 struct Retry {
   JobSpec spec;
-  SOUK_MESSAGE(Retry, spec)
+  /// For a workflow: its steps, of which only the specs may have changed, but not their tasks or files.
+  std::vector<Step> steps;
+  SOUK_MESSAGE(Retry, spec, steps)
 };
 
 /// Answered by Agreed.

@@ -80,6 +80,19 @@ void apply_limits(const Arguments& arguments, Recipe& recipe) {
   if (const auto text = arguments.value("grace")) limits.grace = parse_duration("--grace", *text);
 }
 
+/// A bid replaces an earlier budget and deadline, and they replace it.
+void apply_money(const Arguments& arguments, JobSpec& spec) {
+  if (arguments.has("budget") || arguments.has("deadline")) spec.bid.reset();
+  if (const auto text = arguments.value("bid")) {
+    spec.bid = parse_rate("--bid", *text);
+    spec.budget.reset();
+    spec.deadline.reset();
+  }
+  if (const auto text = arguments.value("budget")) spec.budget = parse_credits("--budget", *text);
+  if (const auto text = arguments.value("deadline"))
+    spec.deadline = parse_time("--deadline", *text, HostClock().wall());
+}
+
 void apply_output(const Arguments& arguments, const std::string& option, Stream stream, JobSpec& spec) {
   const std::optional<std::string> path = arguments.value(option);
   if (!path) return;
@@ -118,14 +131,19 @@ std::vector<Option> job_options() {
           {"checkpoint", "", "The task saves to $SOUK_CHECKPOINT on SIGTERM and exits 85, so it can move"},
           {"checkpoint-every", "D", "Also take a checkpoint this often, in case its node is lost"},
           {"grace", "D", "From SIGTERM to SIGKILL (default 5s; 60s with --checkpoint)"},
-          {"bid", "RATE", "Credits an hour for the whole job; a node's cores go in proportion to bids"}};
+          {"bid", "RATE", "Credits an hour for the whole job; a node's cores go in proportion to bids"},
+          {"budget", "CREDITS", "Finish as soon as this sum allows; the job never spends more"},
+          {"deadline", "TIME", "Finish by then at the least cost: 2h from now, 18:00 or 2030-06-01T18:00"},
+          {"max-running", "N", "Run at most this many tasks at once"}};
 }
 
 void apply_job_options(const Arguments& arguments, JobSpec& spec) {
   spec.name = arguments.value("name").value_or(spec.name);
   if (const auto text = arguments.value("retries"))
     spec.retries = parse_count("--retries", *text, 0, 1'000'000);
-  if (const auto text = arguments.value("bid")) spec.bid = parse_rate("--bid", *text);
+  if (const auto text = arguments.value("max-running"))
+    spec.max_running = parse_count("--max-running", *text, 1, limits::tasks_in_job);
+  apply_money(arguments, spec);
   apply_needs(arguments, spec.recipe.needs);
   apply_environment(arguments, spec.recipe);
   apply_limits(arguments, spec.recipe);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <ctime>
 #include <span>
 
 #include "agents/job/limits.hpp"
@@ -15,7 +16,6 @@ namespace {
 
 constexpr double most_seconds = 10 * 365 * 86'400.0;
 constexpr double most_bytes = 1e18;
-constexpr double most_credits = 1e9;
 /// Ranges that interleave are merged number by number.
 constexpr std::uint64_t most_interleaved = 10'000'000;
 
@@ -73,6 +73,68 @@ std::optional<double> unit_seconds(std::string_view text) {
     seconds += *number * unit->second;
   } while (!text.empty());
   return seconds;
+}
+
+/// Exactly that many digits.
+std::optional<int> take_digits(std::string_view& text, std::size_t count, int most) {
+  std::string_view digits = text.substr(0, count);
+  if (digits.size() < count || digits.find_first_not_of("0123456789") != std::string_view::npos)
+    return std::nullopt;
+  text.remove_prefix(count);
+  const std::optional<int> number = take_number<int>(digits);
+  return number <= most ? number : std::nullopt;
+}
+
+bool take_date(std::string_view& text, std::tm& time) {
+  const auto year = take_digits(text, 4, 9999);
+  take(text, "-");
+  const auto month = take_digits(text, 2, 12);
+  take(text, "-");
+  const auto day = take_digits(text, 2, 31);
+  if (!year || !month || !day || !(std::chrono::year(*year) / *month / *day).ok()) return false;
+  time = {.tm_mday = *day, .tm_mon = *month - 1, .tm_year = *year - 1900};
+  return true;
+}
+
+bool take_time_of_day(std::string_view& text, std::tm& time) {
+  const auto hour = take_digits(text, text.find(':') == 1 ? 1 : 2, 23);
+  take(text, ":");
+  const auto minute = take_digits(text, 2, 59);
+  const bool has_seconds = take(text, ":") || (!text.empty() && text.front() >= '0' && text.front() <= '9');
+  const auto second = has_seconds ? take_number<double>(text) : 0;
+  if (!hour || !minute || !second || *second >= 61) return false;
+  time.tm_hour = *hour;
+  time.tm_min = *minute;
+  time.tm_sec = static_cast<int>(*second);
+  return true;
+}
+
+std::time_t local_seconds(std::tm time) {
+  time.tm_isdst = -1;
+  return std::mktime(&time);
+}
+
+std::optional<std::time_t> iso_seconds(std::string_view text) {
+  std::tm time{};
+  if (!take_date(text, time)) return std::nullopt;
+  take(text, "t");
+  if (!text.empty() && !take_time_of_day(text, time)) return std::nullopt;
+  if (text.empty()) return local_seconds(time);
+  if (text == "z") return timegm(&time);
+  const int sign = take(text, "+") ? 1 : take(text, "-") ? -1 : 0;
+  const auto hours = take_digits(text, 2, 23);
+  const auto minutes = take(text, ":") || !text.empty() ? take_digits(text, 2, 59) : 0;
+  if (sign == 0 || !hours || !minutes || !text.empty()) return std::nullopt;
+  return timegm(&time) - std::time_t{sign} * (*hours * 3600 + *minutes * 60);
+}
+
+std::optional<std::time_t> next_seconds_at(std::string_view text, std::time_t now) {
+  std::tm time{};
+  localtime_r(&now, &time);
+  if (text.find(':') == std::string_view::npos || !take_time_of_day(text, time) || !text.empty())
+    return std::nullopt;
+  if (local_seconds(time) <= now) ++time.tm_mday;
+  return local_seconds(time);
 }
 
 std::vector<Stride> parse_strides(std::string_view what, std::string_view whole) {
@@ -167,9 +229,29 @@ Duration parse_positive_duration(std::string_view what, std::string_view text) {
 Rate parse_rate(std::string_view what, std::string_view text) {
   std::string_view rest = text;
   const auto credits = take_number<double>(rest);
-  if (!credits || !rest.empty() || *credits > most_credits)
+  if (!credits || !rest.empty() || *credits > Credits::most)
     reject(what, text, "credits an hour from 0 to 1e9, such as 2.5");
   return Rate::of_credits(*credits);
+}
+
+Credits parse_credits(std::string_view what, std::string_view text) {
+  std::string_view rest = text;
+  const auto credits = take_number<double>(rest);
+  if (!credits || !rest.empty() || *credits > Credits::most)
+    reject(what, text, "credits from 0 to 1e9, such as 2.5");
+  return Credits::of(*credits);
+}
+
+WallTime parse_time(std::string_view what, std::string_view text, WallTime now) {
+  const std::string plain = normalized(text);
+  if (clock_seconds(plain) || unit_seconds(plain)) return now + parse_positive_duration(what, text);
+  std::optional<std::time_t> seconds = iso_seconds(plain);
+  if (!seconds) seconds = next_seconds_at(plain, std::chrono::system_clock::to_time_t(now));
+  if (!seconds) reject(what, text, "a time such as 2h (from now), 18:00 or 2030-06-01T18:00");
+  const WallTime time{std::chrono::seconds(*seconds)};
+  if (time <= now) reject(what, text, "a time that is still to come");
+  if (in_seconds(time - now) > most_seconds) reject(what, text, "a time within ten years");
+  return time;
 }
 
 TaskNumbers parse_array(std::string_view what, std::string_view text) {

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "agents/job/task_numbers.hpp"
+#include "market/credits.hpp"
 #include "market/rate.hpp"
 #include "platform/core/time.hpp"
 
@@ -19,6 +20,10 @@ Duration parse_duration(std::string_view what, std::string_view text);
 Duration parse_positive_duration(std::string_view what, std::string_view text);
 /// Credits an hour.
 Rate parse_rate(std::string_view what, std::string_view text);
+Credits parse_credits(std::string_view what, std::string_view text);
+/// A time after `now`: a duration from it, the next 18:00, or ISO 8601, which is local time if it has no
+/// zone.
+WallTime parse_time(std::string_view what, std::string_view text, WallTime now);
 /// 1-1000:2,2000. A number that is named twice counts once.
 TaskNumbers parse_array(std::string_view what, std::string_view text);
 std::pair<std::string, std::string> parse_label(std::string_view what, std::string_view text);
