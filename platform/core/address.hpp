@@ -22,6 +22,8 @@ inline constexpr Kind files{4};
 inline constexpr Kind membership{5};
 inline constexpr Kind topic{6};
 inline constexpr Kind backups{7};
+inline constexpr Kind content{8};
+inline constexpr Kind stockroom{9};
 }  // namespace kinds
 
 /// An agent's name for life, wherever it moves.

@@ -1,0 +1,21 @@
+// Takes a user's files to the grid, and brings outputs back. Each function throws Error, naming the file.
+#pragma once
+
+#include "platform/content/scan.hpp"
+#include "tools/client/job_handle.hpp"
+
+namespace souk {
+
+/// Sends what the connection's node lacks of a tree that `scan_inputs` found in `directory`. Interrupted, it
+/// goes on next time where it stopped.
+void upload(Connection& connection, const std::string& directory, const ScannedTree& tree,
+            const Progress& progress = {});
+
+/// The outputs of the job's tasks that are done.
+Manifest list_outputs(JobHandle& job);
+
+/// Writes a job's outputs into a directory, and returns how many files were not right already.
+std::size_t download(Connection& connection, JobHandle& job, const Manifest& files,
+                     const std::string& directory, const Progress& progress = {});
+
+}  // namespace souk
