@@ -33,7 +33,9 @@ void Exporter::flush(Context& context) {
   const Records records = context.records();
   std::map<TaskIndex, Bytes> lines =
       spec_.has_lines ? read_lines(records, unordered_) : std::map<TaskIndex, Bytes>();
-  ExportFiles order{spec_.recipe.umask};
+  ExportFiles order{.umask = spec_.recipe.umask,
+                    .persona = persona_of(context.roster(), spec_.account()),
+                    .directory = spec_.directory.path};
   std::exchange(unordered_, {}).for_each([&](TaskIndex task) {
     Pending& pending = pending_.at(task);
     for (const Stream stream : {Stream::out, Stream::err}) {

@@ -15,8 +15,9 @@ constexpr Duration forget_after = 10s;
 }  // namespace
 
 std::optional<std::string> PathChecks::problem(Context& context, const Needs& needs, NodeId asker) {
-  if (!needs.directory && needs.paths.empty()) return "";
-  CheckPaths request{.directory = needs.directory, .paths = needs.paths};
+  const Persona persona = persona_of(context.roster(), needs.account);
+  if (!persona.is_guest && !needs.directory && needs.paths.empty()) return "";
+  CheckPaths request{.directory = needs.directory, .paths = needs.paths, .persona = persona};
   request.token = digest(pack(request));
   Check& check = checks_[request.token];
   if (context.now() >= check.repeat_at) {
@@ -39,7 +40,7 @@ void PathChecks::on(Context& context, const Address& /*from*/, const PathsChecke
   if (answer.needs_marker && check.request.directory) {
     check.doubt = answer.problem;
     context.notify(address_at(check.witness, kinds::resource),
-                   AskForMarker{{answer.token, *check.request.directory}});
+                   AskForMarker{{answer.token, *check.request.directory, check.request.persona}});
     return;
   }
   check.problem = answer.problem;
@@ -51,9 +52,11 @@ void PathChecks::on(Context& context, const Address& /*from*/, const PathsChecke
 }
 
 void PathChecks::on(Context& context, const Address& from, const AskForMarker& question) {
-  if (!askers_.contains(question.request.token))
-    context.notify(context.local(kinds::files), question.request);
-  askers_.emplace(question.request.token, from);
+  PlantMarker request = question.request;
+  // The asker's owner may be a guest here.
+  request.persona = persona_of(context.roster(), request.persona.account);
+  if (!askers_.contains(request.token)) context.notify(context.local(kinds::files), request);
+  askers_.emplace(request.token, from);
 }
 
 void PathChecks::on(Context& context, const Address& from, const MarkerPlanted& answer) {

@@ -1,4 +1,5 @@
-// Finds out, and remembers for a while, whether this node sees the directory and paths that a job needs.
+// Finds out, and remembers for a while, whether this node sees the directory and paths that a job needs,
+// and can keep the tasks of a guest apart.
 #pragma once
 
 #include <map>

@@ -22,7 +22,9 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
                      .limits = recipe.limits,
                      .discard = recipe.discard,
                      .lease_end = lease_end_,
-                     .checkpoint_size = past.checkpoint.size()};
+                     .checkpoint_size = past.checkpoint.size(),
+                     .persona = persona_of(context.roster(), recipe.needs.account),
+                     .paths = recipe.needs.paths};
   for (const Bytes& argument : recipe.command) {
     order.arguments.push_back(fill_in(argument, number, has_line ? std::string_view(line->second) : ""));
   }

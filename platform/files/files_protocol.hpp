@@ -6,6 +6,7 @@
 
 #include "platform/core/time.hpp"
 #include "platform/delivery/envelope.hpp"
+#include "platform/files/persona.hpp"
 #include "platform/store/store.hpp"
 
 namespace souk {
@@ -30,8 +31,10 @@ struct CheckPaths {
   std::string marker;
   /// These only have to exist.
   std::vector<std::string> paths;
+  /// For a guest, the answer also says if this node cannot keep its tasks apart.
+  Persona persona;
 
-  SOUK_MESSAGE(CheckPaths, token, directory, marker, paths)
+  SOUK_MESSAGE(CheckPaths, token, directory, marker, paths, persona)
 };
 
 struct PathsChecked {
@@ -50,8 +53,9 @@ inline constexpr Duration marker_lifetime = 3s;
 struct PlantMarker {
   std::uint64_t token = 0;
   DirectoryIdentity directory;
+  Persona persona;
 
-  SOUK_MESSAGE(PlantMarker, token, directory)
+  SOUK_MESSAGE(PlantMarker, token, directory, persona)
 };
 
 struct MarkerPlanted {
@@ -84,8 +88,11 @@ struct FileExport {
 struct ExportFiles {
   std::uint32_t umask = 022;
   std::vector<FileExport> files;
+  Persona persona;
+  /// The job's. A sandboxed guest's files must lie beneath it.
+  std::string directory;
 
-  SOUK_MESSAGE(ExportFiles, umask, files)
+  SOUK_MESSAGE(ExportFiles, umask, files, persona, directory)
 };
 
 struct FilesExported {

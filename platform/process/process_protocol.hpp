@@ -6,6 +6,7 @@
 
 #include "platform/core/time.hpp"
 #include "platform/delivery/envelope.hpp"
+#include "platform/files/persona.hpp"
 
 namespace souk {
 
@@ -62,9 +63,15 @@ struct StartProcess {
   Instant lease_end = never;
   /// The process starts once this many bytes have come in CheckpointPiece messages.
   std::uint64_t checkpoint_size = 0;
+  Persona persona;
+  /// What the program needs to see besides its directory.
+  std::vector<std::string> paths;
+  /// The working directory in place of a private one: a new directory within the state directory, which
+  /// another service has filled and will remove. It must be left alone until the first ProcessEnded.
+  std::string workspace;
 
   SOUK_MESSAGE(StartProcess, run, arguments, environment, directory, umask, limits, discard, lease_end,
-               checkpoint_size)
+               checkpoint_size, persona, paths, workspace)
 };
 
 struct CheckpointPiece {

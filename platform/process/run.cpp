@@ -107,6 +107,7 @@ void Run::start_tar(const char* mode, int input, int output) try {
 }
 
 void Run::start_program(Instant now) {
+  if (!order_.workspace.empty()) order_.directory = order_.workspace;
   if (order_.directory.empty()) order_.directory = scratch_.emplace(tools_.scratch_root).path();
   std::vector<std::string>& environment = order_.environment;
   environment.push_back("PWD=" + order_.directory);
