@@ -2,19 +2,9 @@
 
 #include <cctype>
 
+#include "platform/content/pattern.hpp"
+
 namespace souk {
-namespace {
-
-Bytes as_literal_pattern(std::string_view text) {
-  Bytes pattern;
-  for (const char letter : text) {
-    if (std::string_view("*?[]\\").find(letter) != std::string_view::npos) pattern += '\\';
-    pattern += letter;
-  }
-  return pattern;
-}
-
-}  // namespace
 
 Bytes encode_row(std::span<const Bytes> fields) {
   Bytes line;
@@ -108,8 +98,6 @@ Bytes TaskValues::fill_in(std::string_view text) const {
   return replace(text, [](std::string_view value) { return Bytes(value); });
 }
 
-Bytes TaskValues::fill_in_pattern(std::string_view pattern) const {
-  return replace(pattern, as_literal_pattern);
-}
+Bytes TaskValues::fill_in_pattern(std::string_view pattern) const { return replace(pattern, escape_pattern); }
 
 }  // namespace souk

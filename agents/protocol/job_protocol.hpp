@@ -5,6 +5,7 @@
 #include "agents/job/task_result.hpp"
 #include "agents/job/workflow.hpp"
 #include "agents/protocol/kinds.hpp"
+#include "platform/content/manifest.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
@@ -16,7 +17,9 @@ struct Submit {
   /// without lines have empty ones.
   Bytes lines;
   std::optional<Workflow> workflow;
-  SOUK_MESSAGE(Submit, spec, lines, workflow)
+  /// The files from the user's directory that any task reads. What an earlier task writes takes their place.
+  Manifest inputs;
+  SOUK_MESSAGE(Submit, spec, lines, workflow, inputs)
 };
 
 struct Submitted {
