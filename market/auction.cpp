@@ -36,7 +36,7 @@ double divide(double cores, std::vector<Entrant>& entrants) {
 
 }  // namespace
 
-Clearing clear_auction(double cores, std::span<const Bid> bids) {
+Clearing clear_auction(double cores, std::span<const Bid> bids, double floor) {
   Clearing clearing{.cores = std::vector<double>(bids.size())};
   std::vector<Entrant> paying;
   std::vector<Entrant> unpaying;
@@ -47,6 +47,11 @@ Clearing clear_auction(double cores, std::span<const Bid> bids) {
     (pays ? paying : unpaying).push_back({pays ? bid.rate.credits() : 1, bid.demand, &clearing.cores[index]});
   }
   clearing.price = divide(cores, paying);
+  if (floor > clearing.price) {
+    clearing.price = floor;
+    for (const Entrant& entrant : paying) *entrant.cores = std::min(entrant.demand, entrant.rate / floor);
+  }
+  if (floor > 0) return clearing;
   divide(cores - std::accumulate(clearing.cores.begin(), clearing.cores.end(), 0.0), unpaying);
   return clearing;
 }

@@ -15,12 +15,12 @@ struct Bid {
 };
 
 struct Clearing {
-  /// In credits a core-hour: the highest that fills the node, or 0 if none does.
+  /// In credits a core-hour: the highest that fills the node, and at least the floor.
   double price = 0;
-  /// What each bid gets: min(demand, rate / price). Zero bids share what is left equally.
+  /// What each bid gets: min(demand, rate / price). With no floor, zero bids share what is left equally.
   std::vector<double> cores;
 };
 
-Clearing clear_auction(double cores, std::span<const Bid> bids);
+Clearing clear_auction(double cores, std::span<const Bid> bids, double floor = 0);
 
 }  // namespace souk

@@ -1,4 +1,7 @@
 // A resource agent's utility: sets the floor price that earns its owner the most.
+//
+// It moves the floor a step at a time, and turns round when that did not pay. The floor never leaves a core
+// idle that a bidder on the node wants, so it works by what buyers pay who are alone, and by who stays away.
 #pragma once
 
 #include <span>
@@ -17,13 +20,12 @@ class AutoFloor {
   Instant review_at() const { return review_at_; }
 
  private:
-  void review();
+  void review(double ceiling);
 
   double floor_ = 0;
-  /// The highest floor at which the present bids still buy every core that they can use.
-  double bearable_ = 0;
-  /// Credits an hour that the present bids earn, and their sum over time since the last review.
-  double cores_sold_ = 0;
+  /// In credits an hour, from the present bids.
+  double earning_ = 0;
+  /// Its sum over the seconds of this period, and of the one before.
   double earned_ = 0;
   double earned_before_ = 0;
   bool rising_ = true;

@@ -1,7 +1,8 @@
 // How a task agent bids on its node: home says what to win and what it may cost, and rivals set the price.
 #pragma once
 
-#include <optional>
+#include <span>
+#include <vector>
 
 #include "market/auction.hpp"
 
@@ -19,6 +20,12 @@ struct Rivals {
 
 /// The rivals of each bid, in the same order. For an offer, clear with the newcomer's default bid added.
 std::vector<Rivals> rivals_of(std::span<const Bid> bids, const Clearing& clearing);
+
+/// No bid aims at more of a node that others want, since the last of it would cost without limit.
+inline constexpr double most_contested_share = 0.95;
+
+/// What a core-hour costs once a bidder has won that many cores.
+double price_of_winning(double wanted, double node_cores, const Rivals& rivals, double floor);
 
 struct Mandate {
   /// The cores to win, for all the job's tasks on the node.
