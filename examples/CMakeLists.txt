@@ -1,4 +1,5 @@
 add_executable(count-primes count_primes.cpp)
+add_subdirectory(seismic)
 
 add_test(NAME Examples.DemoCountsThePrimesOnThreeNodes
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
