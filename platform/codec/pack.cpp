@@ -6,10 +6,15 @@ namespace souk {
 namespace {
 
 constexpr std::size_t max_depth = 16;
+constexpr std::size_t long_string = 4096;
 
 struct Sink {
   Bytes bytes;
-  void write(const char* data, std::size_t size) { bytes.append(data, size); }
+  void write(const char* data, std::size_t size) {
+    // Room for the fields after a long string, which would otherwise have it all copied once more.
+    if (size > long_string) bytes.reserve(bytes.size() + size + long_string);
+    bytes.append(data, size);
+  }
 };
 
 class PackWriter final : public codec::Writer {

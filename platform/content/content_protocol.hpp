@@ -7,6 +7,7 @@
 #include "platform/content/manifest.hpp"
 #include "platform/core/time.hpp"
 #include "platform/delivery/envelope.hpp"
+#include "platform/files/persona.hpp"
 
 namespace souk {
 
@@ -100,7 +101,8 @@ struct WorkspaceReady {
   SOUK_MESSAGE(WorkspaceReady, workspace, directory, supply)
 };
 
-/// Once the task has ended: stores what the patterns match. Answered by Harvested, once that is on disk.
+/// Once, after the task has ended: stores what the patterns match. Answered by Harvested, once that is on
+/// disk.
 struct HarvestWorkspace {
   std::uint64_t workspace = 0;
   std::vector<std::string> patterns;
@@ -131,7 +133,8 @@ struct Deliver {
   std::string account;
   Manifest files;
   std::string directory;
-  SOUK_MESSAGE(Deliver, token, account, files, directory)
+  Persona persona;
+  SOUK_MESSAGE(Deliver, token, account, files, directory, persona)
 };
 
 struct Delivered {

@@ -77,6 +77,11 @@ bool has_wildcards(std::string_view pattern) {
   return false;
 }
 
+std::string absence_of(const std::string& pattern) {
+  return has_wildcards(pattern) ? "nothing matches " + pattern
+                                : "there is no file " + unescape_pattern(pattern);
+}
+
 bool part_matches(const std::string& part, const std::string& name) {
   return part == name || fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) == 0;
 }

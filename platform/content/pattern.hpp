@@ -32,6 +32,8 @@ std::string escape_pattern(std::string_view text);
 /// Undoes that.
 std::string unescape_pattern(std::string_view pattern);
 bool has_wildcards(std::string_view pattern);
+/// The sentence for a pattern that matches nothing.
+std::string absence_of(const std::string& pattern);
 /// For one part of a pattern, and one name.
 bool part_matches(const std::string& part, const std::string& name);
 

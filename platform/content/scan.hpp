@@ -23,6 +23,9 @@ using Progress = std::function<void(std::uint64_t done, std::uint64_t total)>;
 ScannedTree scan_inputs(const std::string& directory, const std::vector<std::string>& patterns,
                         const Progress& progress = {});
 
+/// The paths that a pattern matches, as it spells them, without what lies below them.
+std::vector<std::string> find_matches(const std::string& directory, const std::string& pattern);
+
 /// A task's outputs, in the same way, except that nothing outside the directory is ever looked at.
 ScannedTree scan_outputs(const std::string& directory, const std::vector<std::string>& patterns);
 

@@ -11,11 +11,11 @@ namespace souk {
 void upload(Connection& connection, const std::string& directory, const ScannedTree& tree,
             const Progress& progress = {});
 
-/// The outputs of the job's tasks that are done.
+/// Of the job's tasks that are done. Their content is at the job's home.
 Manifest list_outputs(JobHandle& job);
 
-/// Writes a job's outputs into a directory, and returns how many files were not right already.
-std::size_t download(Connection& connection, JobHandle& job, const Manifest& files,
+/// Writes files that a node holds into a directory, and returns how many were not right already.
+std::size_t download(Connection& connection, NodeId holder, const Manifest& files,
                      const std::string& directory, const Progress& progress = {});
 
 }  // namespace souk

@@ -23,6 +23,13 @@ class VirtualDisk final : public StoreReader {
   void apply(const std::vector<Write>& batch);
   std::size_t row_count() const { return rows_.size(); }
 
+  struct File {
+    Bytes bytes;
+    bool is_synced = false;
+  };
+
+  /// The stockroom's files, by packed key.
+  std::map<Bytes, File> content;
   Duration commit_delay = 1ms;
   Room room = Room::plenty;
   /// For a checker: called with each batch once it is on the disk.

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "platform/process/process_protocol.hpp"
+#include "tools/sim/virtual/virtual_tree.hpp"
 
 namespace souk::sim {
 
@@ -15,9 +17,10 @@ struct Program {
   std::optional<int> signal;
   /// Written to standard output as it starts.
   Bytes early_out;
-  /// Written if it gets to its end.
+  /// Written if it gets to its end; the files into its workspace.
   Bytes out;
   Bytes err;
+  VirtualTree files;
   std::uint64_t memory = 0;
   /// The run time that it needs to act on SIGTERM.
   Duration time_to_stop{};
@@ -33,6 +36,8 @@ struct RunFacts {
   StartProcess order;
   /// What it resumes from; empty on a fresh start.
   Bytes checkpoint;
+  /// Null unless the order names one.
+  std::shared_ptr<VirtualTree> workspace;
 };
 
 /// A run that starts also ends, paused or not, and even if its host crashes.

@@ -2,16 +2,17 @@
 
 namespace souk::sim {
 
-VirtualProcesses::Keeper::Keeper(VirtualProcesses& service, const RunKey& key, StartProcess order)
-    : run(service.clock_, service.programs_, service.mailbox_, {key.first, std::move(order)}),
+VirtualProcesses::Keeper::Keeper(VirtualProcesses& service, const RunKey& key, const StartProcess& order)
+    : run(service.clock_, service.programs_, service.mailbox_,
+          {.owner = key.first, .order = order, .workspace = service.workspace_at(order.workspace)}),
       alarm(service.world_, [&service, key] { service.advance(key); }) {}
 
 void VirtualProcesses::handle(const Envelope& envelope) {
   if (envelope.from.node != envelope.to.node || envelope.holds<Undeliverable>()) return;
   const RunKey key{envelope.from, unpack<RunNumber>(envelope.body).run};
-  dispatch<StartProcess>(envelope, [&](StartProcess&& order) {
+  dispatch<StartProcess>(envelope, [&](const StartProcess& order) {
     programs_.on_order(order);
-    keepers_.try_emplace(key, *this, key, std::move(order));
+    keepers_.try_emplace(key, *this, key, order);
   });
   const auto found = keepers_.find(key);
   if (found == keepers_.end()) return;

@@ -20,11 +20,14 @@ class VirtualProcesses final : public Service {
   /// Ends every run without a word to its owner.
   void crash();
 
+  std::function<std::shared_ptr<VirtualTree>(const std::string&)> workspace_at =
+      [](const std::string& /*path*/) { return nullptr; };
+
  private:
   using RunKey = std::pair<Address, std::uint64_t>;
 
   struct Keeper {
-    Keeper(VirtualProcesses& service, const RunKey& key, StartProcess order);
+    Keeper(VirtualProcesses& service, const RunKey& key, const StartProcess& order);
 
     VirtualRun run;
     Alarm alarm;

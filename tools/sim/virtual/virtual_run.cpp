@@ -106,6 +106,9 @@ void VirtualRun::finish_normally() {
   if (program_.failure) return fail(*program_.failure, "the node let the task down");
   write(Stream::out, program_.out);
   write(Stream::err, program_.err);
+  if (facts_.workspace) {
+    for (auto& [path, file] : program_.files) (*facts_.workspace)[path] = std::move(file);
+  }
   end(program_.signal ? std::nullopt : std::optional(program_.exit_code), program_.signal);
 }
 
