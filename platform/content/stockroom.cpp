@@ -52,7 +52,7 @@ void Stockroom::handle(const Envelope& envelope) {
       envelope, [&](auto order) { on(std::move(order)); });
   dispatch<Deliver>(envelope, [&](Deliver order) {
     answer(delivering, envelope.from, [this, order = std::move(order)] {
-      return Delivered{order.token, problem_of([&] { volume_->deliver(order); })};
+      return Delivered{order.token, problem_of([&] { volume_.deliver(order); })};
     });
   });
 }
@@ -77,7 +77,7 @@ void Stockroom::on(const Address& from, ReadPieces request) {
         Pieces found{request.number, request.shelf};
         for (const Span& span : request.spans)
           found.pieces.push_back(
-              {span.blob, span.offset, volume_->read({span.blob, request.shelf}, span.offset, span.length)});
+              {span.blob, span.offset, volume_.read({span.blob, request.shelf}, span.offset, span.length)});
         return [this, bytes, reply = make_envelope(to, self_, found)]() mutable {
           backlog_ -= bytes;
           mailbox_.post(std::move(reply));
@@ -121,7 +121,7 @@ PiecesStored Stockroom::store(const Pieces& pieces, NodeId source) {
 }
 
 Fate Stockroom::store(const StockKey& key, const Piece& piece, std::uint64_t& length) {
-  const StockItem here = volume_->find(key);
+  const StockItem here = volume_.find(key);
   length = here.length;
   if (here.sealed) return Fate::completed;
   if (!piece.data) return Fate::lacking;
@@ -130,7 +130,7 @@ Fate Stockroom::store(const StockKey& key, const Piece& piece, std::uint64_t& le
   const std::size_t repeated = std::min<std::uint64_t>(length - piece.offset, piece.data->size());
   const std::string_view fresh = std::string_view(*piece.data).substr(repeated, key.blob.size - length);
   Checksum& checksum = checksum_of(key, length);
-  if (!fresh.empty()) volume_->append(key, fresh);
+  if (!fresh.empty()) volume_.append(key, fresh);
   checksum.add(fresh);
   length += fresh.size();
   if (length < key.blob.size) return Fate::taken;
@@ -144,7 +144,7 @@ Checksum& Stockroom::checksum_of(const StockKey& key, std::uint64_t length) {
   Checksum& checksum = checksums_[key];
   if (checksum.length() != length) checksum = {};
   while (checksum.length() < length) {
-    const std::optional<Bytes> bytes = volume_->read(
+    const std::optional<Bytes> bytes = volume_.read(
         key, checksum.length(), std::min<std::uint64_t>(recheck_size, length - checksum.length()));
     if (!bytes) throw Error(Fault::operation, "cannot read back a file that is partly here");
     checksum.add(*bytes);
@@ -154,11 +154,11 @@ Checksum& Stockroom::checksum_of(const StockKey& key, std::uint64_t length) {
 
 void Stockroom::remove(const StockKey& key) {
   checksums_.erase(key);
-  volume_->remove(key);
+  volume_.remove(key);
 }
 
 void Stockroom::on(const TakeStock& /*order*/) {
-  answer(writing, agent_, [this] { return Stock{volume_->open()}; });
+  answer(writing, agent_, [this] { return Stock{volume_.open()}; });
 }
 
 void Stockroom::on(RemoveStock order) {
@@ -172,11 +172,11 @@ void Stockroom::on(SealStock order) {
   lanes_->add(writing,
               [this, order = std::move(order)]() -> Lanes::Sequel {
                 const std::string problem = problem_of([&] {
-                  for (const auto& [workspace, key] : order.harvested) volume_->adopt(workspace, key);
+                  for (const auto& [workspace, key] : order.harvested) volume_.adopt(workspace, key);
                 });
                 return [this, problem, keys = order.keys] {
                   answer(sealing, agent_, [this, problem, keys] {
-                    return StockSealed{problem.empty() ? problem_of([&] { volume_->seal(keys); }) : problem};
+                    return StockSealed{problem.empty() ? problem_of([&] { volume_.seal(keys); }) : problem};
                   });
                 };
               },
@@ -187,7 +187,7 @@ void Stockroom::on(PrepareWorkspace order) {
   const std::size_t lane = lane_of(order.workspace);
   answer(lane, agent_, [this, order = std::move(order)] {
     WorkspaceReady ready{order.workspace};
-    ready.supply.problem = problem_of([&] { ready.directory = volume_->prepare(order); });
+    ready.supply.problem = problem_of([&] { ready.directory = volume_.prepare(order); });
     return ready;
   });
 }
@@ -197,7 +197,7 @@ void Stockroom::on(HarvestWorkspace order) {
   answer(lane, agent_, [this, order = std::move(order)] {
     Harvested harvested{order.workspace};
     try {
-      harvested.files = volume_->harvest(order.workspace, order.patterns);
+      harvested.files = volume_.harvest(order.workspace, order.patterns);
     } catch (const Error& error) {
       (error.fault() == Fault::input ? harvested.missing : harvested.problem) = error.what();
     }
@@ -208,7 +208,7 @@ void Stockroom::on(HarvestWorkspace order) {
 void Stockroom::on(const DiscardWorkspace& order) {
   lanes_->add(lane_of(order.workspace),
               [this, order]() -> Lanes::Sequel {
-                volume_->discard(order.workspace);
+                volume_.discard(order.workspace);
                 return [this] { watch_spares(); };
               },
               {});
@@ -219,7 +219,7 @@ void Stockroom::watch_spares() {
   lanes_->add(
       first_workspace_lane,
       [this]() -> Lanes::Sequel {
-        return [this, some_are_left = volume_->drop_spares()] {
+        return [this, some_are_left = volume_.drop_spares()] {
           is_watching_spares_ = false;
           if (some_are_left) watch_spares();
         };

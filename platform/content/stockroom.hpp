@@ -11,8 +11,8 @@ namespace souk {
 
 class Stockroom final : public Service {
  public:
-  Stockroom(std::unique_ptr<Volume> volume, std::unique_ptr<Lanes> lanes, NodeId node, Mailbox& mailbox)
-      : volume_(std::move(volume)),
+  Stockroom(Volume& volume, std::unique_ptr<Lanes> lanes, NodeId node, Mailbox& mailbox)
+      : volume_(volume),
         self_(address_at(node, kinds::stockroom)),
         agent_(address_at(node, kinds::content)),
         mailbox_(mailbox),
@@ -40,7 +40,7 @@ class Stockroom final : public Service {
   Checksum& checksum_of(const StockKey& key, std::uint64_t length);
   void remove(const StockKey& key);
 
-  std::unique_ptr<Volume> volume_;
+  Volume& volume_;
   Address self_;
   Address agent_;
   Mailbox& mailbox_;
