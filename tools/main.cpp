@@ -1,6 +1,8 @@
+#include "platform/process/lodging.hpp"
 #include "tools/cli/commands.hpp"
 
 int main(int count, char** words) {
+  souk::serve_if_lodged(count, words);
   return souk::run_command_line(
       "souk", "Souk runs your commands on a grid of machines that has no central scheduler.",
       souk::all_commands(), {words + 1, words + count});

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include <cstdlib>
 #include <fstream>
-
-#include "platform/core/descriptor.hpp"
 
 namespace souk {
 
@@ -22,7 +20,7 @@ std::optional<DirectoryIdentity> identify_directory(const std::string& path) {
   return DirectoryIdentity{path, boot_id(), status.st_dev, status.st_ino};
 }
 
-bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool path_exists(const std::string& path) { return faccessat(AT_FDCWD, path.c_str(), F_OK, AT_EACCESS) == 0; }
 
 PathsChecked check_paths(const CheckPaths& request, const FileSystemView& view) {
   for (const std::string& path : request.paths) {
@@ -36,15 +34,6 @@ PathsChecked check_paths(const CheckPaths& request, const FileSystemView& view) 
   if (request.marker.empty()) return {request.token, "cannot be shown to see the same " + path, true};
   if (view.exists(path + '/' + request.marker)) return {request.token};
   return {request.token, "has a different directory at " + path};
-}
-
-std::string plant_marker(const DirectoryIdentity& directory) {
-  // Devices are numbered afresh at each boot, and on each host that mounts a shared file system.
-  const std::optional<DirectoryIdentity> here = identify_directory(directory.path);
-  if (!here || here->inode != directory.inode) return {};
-  std::string path = directory.path + "/.souk-probe-XXXXXX";
-  const Descriptor file(mkostemp(path.data(), O_CLOEXEC));
-  return file ? path.substr(directory.path.size() + 1) : std::string();
 }
 
 }  // namespace souk

@@ -23,7 +23,4 @@ struct FileSystemView {
 
 PathsChecked check_paths(const CheckPaths& request, const FileSystemView& view = {});
 
-/// Returns the marker's name, or nothing if this host does not see the directory or cannot write there.
-std::string plant_marker(const DirectoryIdentity& directory);
-
 }  // namespace souk

@@ -4,46 +4,48 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include <filesystem>
+#include <cstdio>
 
 #include "platform/codec/digest.hpp"
-#include "platform/core/descriptor.hpp"
+#include "platform/files/job_directory.hpp"
 
 namespace souk {
 namespace {
-
-namespace fs = std::filesystem;
 
 /// Files are written in groups, so that one journal commit of the file system can serve many.
 constexpr std::size_t group_size = 64;
 
 struct Draft {
-  std::uint64_t token;
-  fs::path target;
-  fs::path path;
+  const FileExport* order;
+  JobDirectory::Place target;
+  std::string name;
   Descriptor file;
+
+  int parent() const { return target.parent.get(); }
 };
 
-void make_directories(const fs::path& directory, mode_t umask) {
-  if (fs::exists(directory)) return;
-  make_directories(directory.parent_path(), umask);
-  if (fs::create_directory(directory)) chmod(directory.c_str(), 0777 & ~umask);
-}
-
-void write_draft(const StoreReader& store, const FileExport& file, mode_t umask, Draft& draft) {
-  draft.target = fs::weakly_canonical(file.path);
-  if (fs::exists(draft.target) && !fs::is_regular_file(draft.target)) {
+void open_draft(const JobDirectory& directory, mode_t umask, Draft& draft) {
+  const FileExport& file = *draft.order;
+  draft.target = directory.place_of(file.path, umask);
+  const ActingAs rights = directory.act();
+  struct stat status {};
+  if (fstatat(draft.parent(), draft.target.name.c_str(), &status, AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) == 0 &&
+      !S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode)) {
     throw Error(Fault::operation, file.path + " is not a regular file");
   }
-  make_directories(draft.target.parent_path(), umask);
   // The name is the same after a restart, so an interrupted draft is overwritten and not left behind.
-  draft.path = draft.target.parent_path() / fmt::format(".souk-{:x}-{}", digest(file.path), file.token);
-  unlink(draft.path.c_str());
-  draft.file = Descriptor(open(draft.path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  draft.name = fmt::format(".souk-{:x}-{}", digest(file.path), file.token);
+  unlinkat(draft.parent(), draft.name.c_str(), 0);
+  draft.file =
+      Descriptor(openat(draft.parent(), draft.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!draft.file || fchmod(draft.file.get(), 0666 & ~umask) != 0) throw_errno("cannot write " + file.path);
+}
+
+void fill_draft(const StoreReader& store, const Draft& draft) {
+  const FileExport& file = *draft.order;
   const auto check = [&](bool succeeded) {
     if (!succeeded) throw_errno("cannot write " + file.path);
   };
-  check(draft.file && fchmod(draft.file.get(), 0666 & ~umask) == 0);
   for (const FilePart& part : file.parts) {
     store.for_each(part.records,
                    [&](const Row& row) { check(write_all(draft.file.get(), unpack<Bytes>(row.value))); });
@@ -55,46 +57,55 @@ void write_draft(const StoreReader& store, const FileExport& file, mode_t umask,
   sync_file_range(draft.file.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-void publish(std::vector<Draft>& drafts, FilesExported& report) {
+void publish(const JobDirectory& directory, std::vector<Draft>& drafts, FilesExported& report) {
+  const ActingAs rights = directory.act();
   const auto complain = [&](const Draft& draft) {
-    report.problems[draft.token] =
-        fmt::format("cannot write {}: {}", draft.target.string(), errno_text(errno));
-    unlink(draft.path.c_str());
+    report.problems[draft.order->token] =
+        fmt::format("cannot write {}: {}", draft.order->path, errno_text(errno));
+    unlinkat(draft.parent(), draft.name.c_str(), 0);
   };
   std::erase_if(drafts,
                 [&](const Draft& draft) { return fsync(draft.file.get()) != 0 && (complain(draft), true); });
-  std::map<fs::path, const Draft*> directories;
+  std::map<std::pair<dev_t, ino_t>, const Draft*> parents;
   for (const Draft& draft : drafts) {
-    if (rename(draft.path.c_str(), draft.target.c_str()) != 0) complain(draft);
-    directories[draft.target.parent_path()] = &draft;
+    if (renameat(draft.parent(), draft.name.c_str(), draft.parent(), draft.target.name.c_str()) != 0)
+      complain(draft);
+    struct stat status {};
+    fstat(draft.parent(), &status);
+    parents[{status.st_dev, status.st_ino}] = &draft;
   }
-  for (const auto& [path, draft] : directories) {
-    const Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (directory && fsync(directory.get()) != 0 && errno != EINVAL) complain(*draft);
+  for (const auto& [identity, draft] : parents) {
+    const Descriptor parent(openat(draft->parent(), ".", O_RDONLY | O_CLOEXEC));
+    if (parent && fsync(parent.get()) != 0 && errno != EINVAL) complain(*draft);
   }
   drafts.clear();
 }
 
 }  // namespace
 
-FilesExported export_files(const StoreReader& store, const ExportFiles& request) {
+FilesExported export_files(const StoreReader& store, const ExportFiles& request, const Privacy& privacy) try {
+  const JobDirectory directory(request.persona, request.directory, privacy);
   FilesExported report;
   std::vector<Draft> drafts;
   for (const FileExport& file : request.files) {
     report.problems.try_emplace(file.token);
-    Draft draft{file.token};
+    Draft draft{&file};
     try {
-      write_draft(store, file, request.umask, draft);
+      open_draft(directory, request.umask, draft);
+      fill_draft(store, draft);
       drafts.push_back(std::move(draft));
     } catch (const Error& error) {
       report.problems[file.token] = error.what();
-      unlink(draft.path.c_str());
-    } catch (const fs::filesystem_error& error) {
-      report.problems[file.token] = fmt::format("cannot write {}: {}", file.path, error.code().message());
+      const ActingAs rights = directory.act();
+      unlinkat(draft.parent(), draft.name.c_str(), 0);
     }
-    if (drafts.size() == group_size) publish(drafts, report);
+    if (drafts.size() == group_size) publish(directory, drafts, report);
   }
-  publish(drafts, report);
+  publish(directory, drafts, report);
+  return report;
+} catch (const Error& error) {
+  FilesExported report;
+  for (const FileExport& file : request.files) report.problems[file.token] = error.what();
   return report;
 }
 

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "platform/files/files_protocol.hpp"
+#include "platform/files/privacy.hpp"
 
 namespace souk {
 
-FilesExported export_files(const StoreReader& store, const ExportFiles& request);
+FilesExported export_files(const StoreReader& store, const ExportFiles& request, const Privacy& privacy);
 
 }  // namespace souk

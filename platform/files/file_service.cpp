@@ -1,7 +1,13 @@
 #include "platform/files/file_service.hpp"
 
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <random>
+
 #include "platform/files/directory_identity.hpp"
 #include "platform/files/export.hpp"
+#include "platform/files/job_directory.hpp"
 
 namespace souk {
 
@@ -12,25 +18,51 @@ void FileService::answer(ErrandThread& thread, const Envelope& request, Work wor
   });
 }
 
+PathsChecked FileService::check(const CheckPaths& request) const try {
+  // The trial comes first, so that a guest learns nothing about a path that its tasks could not see.
+  if (std::string problem = request.persona.is_guest ? trial_(request) : ""; !problem.empty())
+    return {request.token, std::move(problem)};
+  const ActingAs rights(mapped_user(request.persona));
+  return check_paths(request);
+} catch (const Error& error) {
+  return {request.token, error.what()};
+}
+
+std::string FileService::plant_marker(const PlantMarker& request) try {
+  const auto directory = std::make_shared<JobDirectory>(request.persona, request.directory.path, privacy_);
+  const ActingAs rights = directory->act();
+  // Devices are numbered afresh at each boot, and on each host that mounts a shared file system.
+  const std::optional<DirectoryIdentity> here = identify_directory(request.directory.path);
+  if (!here || here->inode != request.directory.inode) return {};
+  const auto place = std::make_shared<JobDirectory::Place>(
+      directory->place_of(fmt::format(".souk-probe-{:08x}", std::random_device()()), 077));
+  if (!Descriptor(
+          openat(place->parent.get(), place->name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)))
+    return {};
+  const auto remove = [directory, place]() -> ErrandThread::Sequel {
+    const ActingAs later_rights = directory->act();
+    unlinkat(place->parent.get(), place->name.c_str(), 0);
+    return {};
+  };
+  checks_.add(remove, marker_lifetime);
+  return place->name;
+} catch (const Error&) {
+  return {};
+}
+
 void FileService::handle(const Envelope& envelope) {
   if (envelope.from.node != envelope.to.node) return;
   dispatch<CheckPaths>(envelope, [&](CheckPaths request) {
-    answer(checks_, envelope, [request = std::move(request)] { return check_paths(request); });
+    answer(checks_, envelope, [this, request = std::move(request)] { return check(request); });
   });
   dispatch<PlantMarker>(envelope, [&](PlantMarker request) {
     answer(checks_, envelope, [this, request = std::move(request)] {
-      const std::string marker = plant_marker(request.directory);
-      const auto remove = [path = request.directory.path + '/' + marker]() -> ErrandThread::Sequel {
-        unlink(path.c_str());
-        return {};
-      };
-      if (!marker.empty()) checks_.add(remove, marker_lifetime);
-      return MarkerPlanted{request.token, marker};
+      return MarkerPlanted{request.token, plant_marker(request)};
     });
   });
   dispatch<ExportFiles>(envelope, [&](ExportFiles request) {
     answer(exports_, envelope,
-           [this, request = std::move(request)] { return export_files(*store_, request); });
+           [this, request = std::move(request)] { return export_files(*store_, request, privacy_); });
   });
 }
 

@@ -16,4 +16,9 @@ Ending judge_ending(ProcessResult& result, std::optional<Ending> told_to_end, bo
   return result.ending;
 }
 
+ProcessEnded end_without_result(std::uint64_t run, Ending ending, const std::string& detail) {
+  const WallTime now = HostClock().wall();
+  return {run, {.ending = ending, .detail = detail, .started = now, .finished = now}};
+}
+
 }  // namespace souk

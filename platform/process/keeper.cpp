@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "platform/process/run.hpp"
+#include "platform/process/warden.hpp"
 
 namespace souk {
 namespace {
@@ -23,6 +24,19 @@ std::vector<std::string> base_environment() {
 
 }  // namespace
 
+void detach_from_node() {
+  setsid();
+  prctl(PR_SET_NAME, "task-keeper");
+  sigset_t all;
+  sigfillset(&all);
+  sigprocmask(SIG_SETMASK, &all, nullptr);
+  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
+  close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
+  const Descriptor null_device(open("/dev/null", O_RDWR));
+  dup2(null_device.get(), STDIN_FILENO);
+  dup2(null_device.get(), STDOUT_FILENO);
+}
+
 Descriptor adopt_orphans() {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   sigset_t child_ended;
@@ -36,7 +50,7 @@ void clear_signals(const Descriptor& signals) {
   std::ignore = read(signals.get(), &information, sizeof information);
 }
 
-void serve_as_keeper(Descriptor socket, const std::string& scratch_root) {
+void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy) {
   const Descriptor child_ended = adopt_orphans();
   const Descriptor null_device(open("/dev/null", O_RDWR | O_CLOEXEC));
   const std::vector<std::string> environment = base_environment();
@@ -51,14 +65,26 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root) {
       [&] { node_is_gone = true; });
   const KeeperTools tools{poller, channel, tree, scratch_root, environment, null_device.get()};
   std::optional<Run> run;
-  for (poller.wait(never); !node_is_gone; poller.wait(run ? run->deadline() : never)) {
+  std::optional<Warden> warden;
+  const auto start = [&](StartProcess order) {
+    if (order.persona.is_guest && privacy != nullptr) {
+      if (!warden) warden.emplace(poller, channel, scratch_root, *privacy);
+      return warden->start(std::move(order));
+    }
+    warden.reset();
+    run.emplace(tools, std::move(order));
+  };
+  const auto deadline = [&] { return run ? run->deadline() : warden ? warden->deadline() : never; };
+  for (poller.wait(never); !node_is_gone; poller.wait(deadline())) {
     for (Frame& frame : std::exchange(orders, {})) {
+      if (warden && frame.type != StartProcess::type) warden->pass_in(frame);
       const Envelope order{.type = frame.type, .body = std::move(frame.body)};
-      dispatch<StartProcess>(order, [&](StartProcess start) { run.emplace(tools, std::move(start)); });
+      dispatch<StartProcess>(order, start);
       if (!run || run->is_over()) continue;
       dispatch<CheckpointPiece, SteerProcess, StopProcess, WantOutput>(
           order, [&](const auto& message) { run->on(message); });
     }
+    if (warden) warden->advance();
     if (run) run->advance();
     if (run && run->is_over()) run.reset();
   }

@@ -7,15 +7,20 @@
 #include <string>
 
 #include "platform/core/descriptor.hpp"
+#include "platform/files/privacy.hpp"
 
 namespace souk {
+
+/// Signals meant for the node, such as Ctrl-C, must not end the processes that clean up after it.
+void detach_from_node();
 
 /// Makes this process a subreaper, and returns a descriptor that is readable when a child has ended.
 /// SIGCHLD must be blocked.
 Descriptor adopt_orphans();
 void clear_signals(const Descriptor& signals);
 
-/// Serves the node at the other end of `socket` until it hangs up.
-void serve_as_keeper(Descriptor socket, const std::string& scratch_root);
+/// Serves the node at the other end of `socket` until it hangs up. `privacy` is null within a
+/// lodging, where a guest's run needs no further isolation.
+void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy);
 
 }  // namespace souk

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +22,9 @@ struct Failure {
 
 /// Runs on the parent's memory, so it makes system calls and nothing else.
 [[noreturn]] void become(const Launch& what, char** arguments, Failure& failure) {
+  // The real user of a guest's keeper may be root.
+  const uid_t user = geteuid();
+  if (syscall(SYS_setresuid, user, user, user) != 0) _exit(127);
   setpgid(0, 0);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   umask(what.umask);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,19 +13,13 @@
 #include <map>
 
 #include "platform/core/error.hpp"
+#include "platform/process/channel.hpp"
 #include "platform/process/keeper.hpp"
 #include "platform/process/private_directory.hpp"
 #include "platform/process/process_tree.hpp"
 
 namespace souk {
 namespace {
-
-std::pair<Descriptor, Descriptor> make_socket_pair() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    throw_errno("cannot make a socket");
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
 
 /// A one-byte message with room for a descriptor.
 struct Parcel {
@@ -56,21 +49,7 @@ Descriptor receive_descriptor(const Descriptor& socket) {
   return Descriptor(descriptor);
 }
 
-/// Signals meant for the node, such as Ctrl-C, must not end the processes that clean up after it.
-void detach_from_node() {
-  setsid();
-  prctl(PR_SET_NAME, "task-keeper");
-  sigset_t all;
-  sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, nullptr);
-  for (int number = 1; number < NSIG; ++number) std::signal(number, SIG_DFL);
-  close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
-  const Descriptor null_device(open("/dev/null", O_RDWR));
-  dup2(null_device.get(), STDIN_FILENO);
-  dup2(null_device.get(), STDOUT_FILENO);
-}
-
-void serve_as_nursery(Descriptor socket, const std::string& scratch_root) {
+void serve_as_nursery(Descriptor socket, const std::string& scratch_root, const Privacy& privacy) {
   detach_from_node();
   Descriptor child_ended = adopt_orphans();
   // Each keeper's socket is held here too, so that the node hears of its death only after its task's.
@@ -96,14 +75,14 @@ void serve_as_nursery(Descriptor socket, const std::string& scratch_root) {
     keepers.clear();
     socket.reset();
     child_ended.reset();
-    return serve_as_keeper(std::move(channel), scratch_root);
+    return serve_as_keeper(std::move(channel), scratch_root, &privacy);
   }
   ProcessTree().kill_and_reap();
 }
 
 }  // namespace
 
-Nursery::Nursery(const std::string& scratch_root) {
+Nursery::Nursery(const std::string& scratch_root, const Privacy& privacy) {
   // The nursery and its keepers inherit this lock, and hold it for as long as any of them lives.
   const Descriptor lock(open((scratch_root + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!lock || flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock " + scratch_root);
@@ -115,7 +94,7 @@ Nursery::Nursery(const std::string& scratch_root) {
   if (process_ < 0) throw_errno("cannot make a process");
   if (process_ == 0) {
     own_end.reset();
-    serve_as_nursery(std::move(other_end), scratch_root);
+    serve_as_nursery(std::move(other_end), scratch_root, privacy);
     _exit(0);
   }
   socket_ = std::move(own_end);

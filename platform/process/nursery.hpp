@@ -6,6 +6,7 @@
 #include <string>
 
 #include "platform/core/descriptor.hpp"
+#include "platform/files/privacy.hpp"
 
 namespace souk {
 
@@ -13,13 +14,13 @@ class Nursery {
  public:
   /// Waits until the keepers of any earlier node with this `scratch_root` are gone, and empties it.
   /// The caller must have one thread.
-  explicit Nursery(const std::string& scratch_root);
+  Nursery(const std::string& scratch_root, const Privacy& privacy);
   Nursery(const Nursery&) = delete;
   Nursery& operator=(const Nursery&) = delete;
   /// Waits for every keeper, so their sockets must be closed first.
   ~Nursery();
 
-  /// Returns the socket to a new keeper. Throws Error.
+  /// Returns the socket to a new keeper. Any thread may ask. Throws Error.
   Descriptor make_keeper();
 
  private:

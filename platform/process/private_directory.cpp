@@ -1,29 +1,49 @@
 #include "platform/process/private_directory.hpp"
 
-#include <unistd.h>
+#include <dirent.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
 
+#include <cstdio>
 #include <cstdlib>
-#include <filesystem>
+#include <memory>
 
-#include "platform/core/error.hpp"
+#include "platform/core/descriptor.hpp"
 
 namespace souk {
+namespace {
 
-namespace fs = std::filesystem;
+/// Each level takes a descriptor, so whatever lies deeper is moved to the top and removed from there.
+constexpr int deepest_level = 64;
+
+/// Returns whether anything was removed or moved. A task may swap any name for a link meanwhile, so no path
+/// here has more than one step.
+bool remove_entry(int parent, const char* name, int top, int level) {
+  if (unlinkat(parent, name, 0) == 0 || unlinkat(parent, name, AT_REMOVEDIR) == 0) return true;
+  const Descriptor directory(openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  struct stat status {};
+  if (!directory || fstat(directory.get(), &status) != 0) return false;
+  const std::string handle = fmt::format("/proc/self/fd/{}", directory.get());
+  chmod(handle.c_str(), 0700);
+  if (level == deepest_level)
+    return renameat(parent, name, top, fmt::format("deep-{}", status.st_ino).c_str()) == 0;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(opendir(handle.c_str()), closedir);
+  bool progressed = false;
+  while (const dirent* entry = listing ? readdir(listing.get()) : nullptr) {
+    const std::string_view child = entry->d_name;
+    if (child == "." || child == "..") continue;
+    progressed |= remove_entry(directory.get(), entry->d_name, level == 0 ? directory.get() : top, level + 1);
+  }
+  return unlinkat(parent, name, AT_REMOVEDIR) == 0 || progressed;
+}
+
+}  // namespace
 
 void remove_tree(const std::string& path) {
   if (rmdir(path.c_str()) == 0) return;
-  std::error_code ignored;
-  const auto open_up = [&](const fs::path& entry) {
-    if (fs::is_directory(fs::symlink_status(entry, ignored))) {
-      fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add, ignored);
-    }
-  };
-  open_up(path);
-  for (fs::recursive_directory_iterator entry(path, ignored), end; entry != end; entry.increment(ignored)) {
-    open_up(entry->path());
+  while (remove_entry(AT_FDCWD, path.c_str(), -1, 0)) {
   }
-  fs::remove_all(path, ignored);
 }
 
 PrivateDirectory::PrivateDirectory(const std::string& parent) : path_(parent + "/task-XXXXXX") {

@@ -5,7 +5,7 @@
 
 namespace souk {
 
-/// Also removes what its maker has made read-only.
+/// Also removes what its maker has made read-only. It follows no link within the tree.
 void remove_tree(const std::string& path);
 
 class PrivateDirectory {

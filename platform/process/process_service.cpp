@@ -1,8 +1,17 @@
 #include "platform/process/process_service.hpp"
 
-#include "platform/process/process_protocol.hpp"
+#include <algorithm>
+
+#include "platform/process/ending.hpp"
+#include "platform/process/lodging.hpp"
 
 namespace souk {
+namespace {
+
+/// So many accounts can take turns on a core, and each find its lodging again.
+constexpr std::size_t spare_lodgings = 8;
+
+}  // namespace
 
 void ProcessService::handle(const Envelope& envelope) {
   if (envelope.from.node != envelope.to.node || envelope.holds<Undeliverable>()) return;
@@ -12,7 +21,7 @@ void ProcessService::handle(const Envelope& envelope) {
   const RunKey run{envelope.from, unpack<RunNumber>(envelope.body).run};
   if (envelope.holds<StartProcess>()) {
     try {
-      Keeper& keeper = take_keeper();
+      Keeper& keeper = take_keeper(lodging_key(unpack<StartProcess>(envelope.body)));
       keeper.run = run;
       busy_[run] = &keeper;
     } catch (const Error& error) {
@@ -23,14 +32,17 @@ void ProcessService::handle(const Envelope& envelope) {
   if (found != busy_.end()) found->second->channel->send({envelope.type, envelope.body});
 }
 
-ProcessService::Keeper& ProcessService::take_keeper() {
-  if (!idle_.empty()) {
-    Keeper& keeper = *idle_.back();
-    idle_.pop_back();
+ProcessService::Keeper& ProcessService::take_keeper(const Bytes& lodging) {
+  const auto found = std::find_if(idle_.rbegin(), idle_.rend(),
+                                  [&](const Keeper* idle) { return idle->lodging == lodging; });
+  if (found != idle_.rend()) {
+    Keeper& keeper = **found;
+    idle_.erase(std::next(found).base());
     return keeper;
   }
   Descriptor socket = nursery_.make_keeper();
   Keeper& keeper = keepers_.emplace_back();
+  keeper.lodging = lodging;
   keeper.channel.emplace(
       std::move(socket), poller_, [this, &keeper](Frame frame) { on_frame(keeper, std::move(frame)); },
       [this, &keeper] { on_close(keeper); });
@@ -43,7 +55,10 @@ void ProcessService::on_frame(Keeper& keeper, Frame frame) {
   mailbox_.post({owner, address_at(owner.node, kinds::processes), frame.type, std::move(frame.body)});
   if (!frame.last) return;
   busy_.erase(*std::exchange(keeper.run, std::nullopt));
-  (idle_.size() < spare_keepers_ ? idle_ : spent_).push_back(&keeper);
+  idle_.push_back(&keeper);
+  if (idle_.size() <= spare_keepers_ + spare_lodgings) return;
+  spent_.push_back(idle_.front());
+  idle_.erase(idle_.begin());
 }
 
 void ProcessService::on_close(Keeper& keeper) {
@@ -51,13 +66,11 @@ void ProcessService::on_close(Keeper& keeper) {
   spent_.push_back(&keeper);
   if (!keeper.run) return;
   busy_.erase(*keeper.run);
-  report_fault(*keeper.run, "the process that kept watch over the task was killed");
+  report_fault(*keeper.run, keeper_was_killed);
 }
 
 void ProcessService::report_fault(const RunKey& run, const std::string& detail) {
-  const WallTime now = HostClock().wall();
-  const ProcessEnded ended{run.second,
-                           {.ending = Ending::node_fault, .detail = detail, .started = now, .finished = now}};
+  const ProcessEnded ended = end_without_result(run.second, Ending::node_fault, detail);
   mailbox_.post(make_envelope(run.first, address_at(run.first.node, kinds::processes), ended));
 }
 

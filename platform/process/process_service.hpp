@@ -22,9 +22,11 @@ class ProcessService final : public Service {
   struct Keeper {
     std::optional<Channel> channel;
     std::optional<RunKey> run;
+    /// The key of the lodging that its runs have.
+    Bytes lodging;
   };
 
-  Keeper& take_keeper();
+  Keeper& take_keeper(const Bytes& lodging);
   void on_frame(Keeper& keeper, Frame frame);
   void on_close(Keeper& keeper);
   void report_fault(const RunKey& run, const std::string& detail);
@@ -34,6 +36,7 @@ class ProcessService final : public Service {
   Mailbox& mailbox_;
   std::size_t spare_keepers_;
   std::list<Keeper> keepers_;
+  /// The longest idle comes first.
   std::vector<Keeper*> idle_;
   /// Keepers to let go of, which cannot be done from within their own handlers.
   std::vector<Keeper*> spent_;

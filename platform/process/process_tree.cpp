@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
@@ -16,8 +17,15 @@
 namespace souk {
 namespace {
 
+/// A task of the same user can lower this process's limits. One that cannot see its tasks must not go on, and
+/// its end is theirs.
+void exit_if_blinded() {
+  if (errno == EMFILE) _exit(1);
+}
+
 std::string read_proc(pid_t process, const char* name) {
   const Descriptor file(open(fmt::format("/proc/{}/{}", process, name).c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) exit_if_blinded();
   std::array<char, 4096> buffer;
   const ssize_t count = read(file.get(), buffer.data(), buffer.size());
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
@@ -41,6 +49,7 @@ std::vector<pid_t> ProcessTree::descendants(const std::set<pid_t>& spared) {
   std::map<pid_t, Seen> seen;
   std::map<pid_t, ino_t> strangers;
   const std::unique_ptr<DIR, int (*)(DIR*)> proc(opendir("/proc"), closedir);
+  if (!proc) exit_if_blinded();
   while (const dirent* entry = proc ? readdir(proc.get()) : nullptr) {
     const auto process = static_cast<pid_t>(std::strtol(entry->d_name, nullptr, 10));
     if (process == 0 || process == getpid()) continue;
@@ -95,13 +104,18 @@ void ProcessTree::kill_and_reap() {
 
 std::uint64_t ProcessTree::memory(std::uint64_t exact_above) {
   const std::vector<pid_t> processes = descendants();
-  const auto total = [&](const char* file, const std::string& label) {
+  const auto total = [&](bool exact) {
     std::uint64_t kibibytes = 0;
-    for (const pid_t process : processes) kibibytes += number_after(read_proc(process, file), label);
+    for (const pid_t process : processes) {
+      // A process can close its map to others, but not its status.
+      const std::string map = exact ? read_proc(process, "smaps_rollup") : "";
+      kibibytes +=
+          map.empty() ? number_after(read_proc(process, "status"), "VmRSS:") : number_after(map, "Pss:");
+    }
     return kibibytes * 1024;
   };
-  const std::uint64_t resident = total("status", "VmRSS:");
-  return resident > exact_above ? total("smaps_rollup", "Pss:") : resident;
+  const std::uint64_t resident = total(false);
+  return resident > exact_above ? total(true) : resident;
 }
 
 }  // namespace souk

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "platform/process/ending.hpp"
 #include "platform/process/launch.hpp"
@@ -20,6 +21,19 @@ Duration duration_of(const timeval& time) {
 }
 
 std::string_view name_of(std::string_view assignment) { return assignment.substr(0, assignment.find('=')); }
+
+/// A guest sees less than the node does. The python of a virtual environment is a link, and if that leads out
+/// of sight, the search along PATH would go on to another.
+void require_paths(const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    std::error_code failure;
+    const std::string python = path + "/bin/python";
+    for (const std::string& needed : {path, std::filesystem::is_symlink(python, failure) ? python : path}) {
+      if (!std::filesystem::exists(needed, failure))
+        throw Error(Fault::input, fmt::format("{}lacks {}", refusal_subject, needed));
+    }
+  }
+}
 
 }  // namespace
 
@@ -107,6 +121,7 @@ void Run::start_tar(const char* mode, int input, int output) try {
 }
 
 void Run::start_program(Instant now) {
+  if (order_.persona.is_guest) require_paths(order_.paths);
   if (!order_.workspace.empty()) order_.directory = order_.workspace;
   if (order_.directory.empty()) order_.directory = scratch_.emplace(tools_.scratch_root).path();
   std::vector<std::string>& environment = order_.environment;

@@ -1,9 +1,11 @@
 #include "platform/files/directory_identity.hpp"
 #include "platform/files/file_service.hpp"
+#include "platform/process/trial.hpp"
 #include "tests/support/contract.hpp"
 #include "tests/support/failure.hpp"
 #include "tests/support/inbox.hpp"
 #include "tests/support/real_loop.hpp"
+#include "tests/support/shared_nursery.hpp"
 #include "tests/support/temporary_directory.hpp"
 #include "tools/sim/virtual/memory_store.hpp"
 #include "tools/sim/virtual/virtual_files.hpp"
@@ -44,7 +46,8 @@ struct RealFilesRig final : FilesRig {
 
   TemporaryDirectory root;
   RealLoop loop;
-  FileService files{disk_with_two_records(), loop.poller, inbox};
+  FileService files{disk_with_two_records(), loop.poller, inbox, Privacy(),
+                    [](const CheckPaths& request) { return try_guest(shared_nursery(), request); }};
 };
 
 struct VirtualFilesRig final : FilesRig {

@@ -183,6 +183,11 @@ TEST_P(ProcessContract, NoProcessOutlivesItsNode) {
 }
 
 SOUK_CONTRACT(ProcessContract, make_real_process_rig, make_virtual_process_rig);
+INSTANTIATE_TEST_SUITE_P(Guest, ProcessContract,
+                         testing::Values(
+                             +[] { return make_guest_process_rig(); },
+                             +[] { return make_guest_process_rig("nobody"); }),
+                         [](const auto& version) { return version.index == 0 ? "Sandboxed" : "Mapped"; });
 
 }  // namespace
 }  // namespace souk::test

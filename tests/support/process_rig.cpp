@@ -1,6 +1,7 @@
 #include "tests/support/process_rig.hpp"
 
 #include "platform/process/process_service.hpp"
+#include "platform/process/process_tree.hpp"
 #include "tests/support/failure.hpp"
 #include "tests/support/real_loop.hpp"
 #include "tests/support/shared_nursery.hpp"
@@ -22,7 +23,16 @@ class RealProcessRig final : public ProcessRig {
 
  private:
   Service& service() override { return *service_; }
-  std::string status() const { return read_file("/proc/" + std::to_string(std::stoi(output())) + "/status"); }
+  /// A sandboxed script prints the last of the ids that its process has.
+  std::string status() const {
+    const std::string id = std::to_string(std::stoi(output()));
+    if (!persona.is_guest) return read_file("/proc/" + id + "/status");
+    for (const pid_t process : ProcessTree().descendants()) {
+      std::string status = read_file("/proc/" + std::to_string(process) + "/status");
+      if (mentions(status, '\t' + id + "\nNSpgid")) return status;
+    }
+    return {};
+  }
 
   RealLoop loop_;
   std::optional<ProcessService> service_;
@@ -61,6 +71,7 @@ void ProcessRig::start(const Script& script, StartProcess order) {
   inbox.envelopes.clear();
   expect(script.program);
   order.run = run;
+  order.persona = persona;
   if (order.arguments.empty()) order.arguments = {"sh", "-c", script.shell};
   send(order);
 }
@@ -99,6 +110,12 @@ Bytes ProcessRig::output(Stream stream) const {
 }
 
 std::unique_ptr<ProcessRig> make_real_process_rig() { return std::make_unique<RealProcessRig>(); }
+
+std::unique_ptr<ProcessRig> make_guest_process_rig(const std::string& unix_login) {
+  auto rig = make_real_process_rig();
+  rig->persona = {true, "alice", unix_login};
+  return rig;
+}
 
 std::unique_ptr<ProcessRig> make_virtual_process_rig() { return std::make_unique<VirtualProcessRig>(); }
 

@@ -44,6 +44,7 @@ class ProcessRig {
   Bytes output(Stream stream = Stream::out) const;
 
   Inbox inbox;
+  Persona persona;
 
  protected:
   static constexpr NodeId node{1};
@@ -53,6 +54,8 @@ class ProcessRig {
 };
 
 std::unique_ptr<ProcessRig> make_real_process_rig();
+/// A guest with a Unix login is sandboxed too, unless the tests run as root.
+std::unique_ptr<ProcessRig> make_guest_process_rig(const std::string& unix_login = "");
 std::unique_ptr<ProcessRig> make_virtual_process_rig();
 
 }  // namespace souk::test

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "platform/files/pass.hpp"
+#include "platform/process/lodging.hpp"
 #include "tools/cli/output.hpp"
 
 namespace souk {
@@ -27,6 +29,14 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
   if (report.state != NodeState::up) {
     return {Obstacle::Sort::closed, report.state == NodeState::draining ? "is draining" : report.problem,
             fmt::format("`souk resume {}`", node.member.name)};
+  }
+  if (report.problem.starts_with(cannot_isolate)) {
+    return {Obstacle::Sort::unfit, report.problem,
+            "its owner can install bubblewrap, or run it as root if the account has a Unix login"};
+  }
+  if (report.problem.starts_with(lacks_pass)) {
+    return {Obstacle::Sort::files, report.problem,
+            "use --scratch, or submit on that host from a directory that you own, other than your home"};
   }
   if (report.problem.find('/') == std::string::npos)
     return {Obstacle::Sort::closed, report.problem, "wait for it"};

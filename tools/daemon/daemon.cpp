@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <csignal>
 #include <random>
 #include <thread>
@@ -21,6 +22,7 @@
 #include "platform/net/topic.hpp"
 #include "platform/process/keeper.hpp"
 #include "platform/process/process_service.hpp"
+#include "platform/process/trial.hpp"
 #include "tools/daemon/backup_service.hpp"
 #include "tools/daemon/identity.hpp"
 
@@ -62,6 +64,16 @@ void enter(const StateDirectory& directory) {
   }
 }
 
+/// The further nodes of `souk up --nodes` lie within the first one's directory, which is as secret as theirs.
+Privacy privacy_of(const StateDirectory& directory) {
+  const StateDirectory outer(std::filesystem::canonical(directory.path()).parent_path().parent_path());
+  const bool is_sibling = std::ranges::any_of(outer.existing_siblings(), [&](const StateDirectory& sibling) {
+    std::error_code missing;
+    return outer.was_set_up() && std::filesystem::equivalent(sibling.path(), directory.path(), missing);
+  });
+  return Privacy({(is_sibling ? outer : directory).path()});
+}
+
 void serve(Container& container, Poller& poller, const Descriptor& signals, const Roster& roster,
            const std::function<bool()>& is_vacant) {
   int stops = 0;
@@ -87,7 +99,8 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   if (!options.listen.empty()) resolve_listen_address(options.listen);
   const Descriptor lock = directory.lock();
   enter(directory);
-  Nursery nursery(directory.file("scratch"));
+  const Privacy privacy = privacy_of(directory);
+  Nursery nursery(directory.file("scratch"), privacy);
   raise_descriptor_limit();
 
   const Capacity host = host_capacity();
@@ -110,7 +123,8 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   Topic topic(fmt::format("ipc://{}", StateDirectory::price_socket), address_at(roster.self(), kinds::ticker),
               poller, container);
   ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);
-  FileService files(store.open_reader(), poller, container);
+  FileService files(store.open_reader(), poller, container, privacy,
+                    [&nursery](const CheckPaths& request) { return try_guest(nursery, request); });
   BackupService backups(store, poller, container);
   container.attach(kinds::client, gate);
   container.attach(kinds::topic, topic);
