@@ -4,7 +4,7 @@
 
 #include "agents/protocol/kinds.hpp"
 #include "platform/codec/digest.hpp"
-#include "platform/membership/membership_protocol.hpp"
+#include "platform/membership/roster_keeper.hpp"
 
 namespace souk {
 namespace {
@@ -14,7 +14,7 @@ constexpr Duration patience_with_the_silent = 150ms;
 /// Long enough to spare a burst of submissions, and short enough to notice a node that has just gone.
 constexpr Duration memory = 1s;
 constexpr std::size_t max_remembered = 64;
-constexpr std::size_t max_polls = 1024;
+constexpr std::ptrdiff_t max_polls_for_account = 1024;
 
 }  // namespace
 
@@ -24,9 +24,9 @@ void CensusAgent::receive(Context& context, const Envelope& envelope) {
 }
 
 void CensusAgent::on(Context& context, const Address& from, const AskRoster& /*question*/) {
-  Members all;
-  for (const auto& [node, member] : context.roster().members()) all.members.push_back(member);
-  context.notify(from, all);
+  const Roster& roster = context.roster();
+  context.notify(from, from.agent.kind == kinds::client ? roster_for(roster, roster.caller(from))
+                                                        : whole_roster(roster));
 }
 
 void CensusAgent::on(Context& context, const Address& from, const TakeCensus& question) {
@@ -35,7 +35,10 @@ void CensusAgent::on(Context& context, const Address& from, const TakeCensus& qu
   if (question.may_be_stale && known != remembered_.end() && context.now() < known->second.until) {
     return context.notify(from, known->second.census);
   }
-  if (polls_.size() >= max_polls)
+  const auto is_theirs = [&](const auto& entry) {
+    return entry.second.asker.agent.child == from.agent.child;
+  };
+  if (std::ranges::count_if(polls_, is_theirs) >= max_polls_for_account)
     return context.notify(from, Refusal{false, "too many listings at once; try again"});
   const std::uint64_t token = context.random();
   Poll& poll = polls_[token] = {from, subject, context.now()};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "agents/desk/job_register.hpp"
 #include "agents/job/limits.hpp"
 #include "agents/request/line_pages.hpp"
@@ -12,6 +14,10 @@ namespace {
 
 constexpr Table number_table{first_agent_table};
 constexpr std::uint64_t numbers_skipped_by_restore = 1000;
+/// A job may refuse to be cancelled while it revives, or come from a home that has not heard of the
+/// revocation.
+constexpr Duration cancel_again_after = 2s;
+constexpr Duration look_for_latecomers_after = 5min;
 
 std::uint64_t last_number_in(const Records& records) {
   return records.get<std::uint64_t>(number_table, {}).value_or(0);
@@ -29,17 +35,26 @@ std::vector<Write> prepare_restored_jobs(const StoreReader& store, NodeId node) 
   return writes;
 }
 
-void DeskAgent::start(Context& context) { last_number_ = last_number_in(context.records()); }
+void DeskAgent::start(Context& context) {
+  last_number_ = last_number_in(context.records());
+  context.notify(context.local(kinds::membership), WatchRevocations{});
+}
 
 void DeskAgent::receive(Context& context, const Envelope& envelope) {
-  const bool handled = dispatch<Submit, FindLastJob, ListJobs, Crowding>(
+  const bool handled = dispatch<Submit, FindLastJob, ListJobs, Crowding, AskForJobs, AccountRevoked>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   if (!handled && !restore_survey_.receive(context, envelope)) evacuation_.receive(context, envelope);
 }
 
-std::optional<Refusal> DeskAgent::check(const Context& context, const Submit& submission) const {
+std::optional<Refusal> DeskAgent::check(const Context& context, const Address& from,
+                                        const Submit& submission) const {
   const JobSpec& spec = submission.spec;
+  if (!acts_for(from, spec.account()))
+    return Refusal{false, "that node has not heard of your account yet; try again"};
+  if (context.roster().is_revoked(spec.account())) return revoked_login(spec.account());
   std::string objection = objection_to(spec);
+  if (objection.empty() && submission.workflow) objection = objection_to(*submission.workflow, spec);
+  if (objection.empty()) objection = objection_to(submission.inputs);
   if (objection.empty())
     objection = objection_to_lines(submission.lines, spec.has_lines ? spec.numbers.size() : 0);
   if (!objection.empty()) return Refusal{true, objection};
@@ -55,25 +70,51 @@ std::optional<Refusal> DeskAgent::check(const Context& context, const Submit& su
 }
 
 void DeskAgent::on(Context& context, const Address& from, Submit submission) {
-  if (const auto refusal = check(context, submission)) return context.notify(from, *refusal);
+  if (const Person* caller = context.roster().caller(from))
+    submission.spec.recipe.needs.account = caller->name;
+  if (const auto refusal = check(context, from, submission)) return context.notify(from, *refusal);
   context.put(number_table, {}, ++last_number_);
+  register_job(context, submission.spec.account(), last_number_);
   context.spawn(job_id(context.node(), last_number_),
                 std::make_shared<RequestAgent>(std::move(submission), from));
   evacuation_.note_new_job(context);
 }
 
 void DeskAgent::on(Context& context, const Address& from, const FindLastJob& /*question*/) const {
-  const std::optional<std::uint64_t> number = newest_job(context, last_number_);
+  const std::optional<std::uint64_t> number = newest_job(context, from, last_number_);
   if (number) return context.notify(from, Submitted{job_id(context.node(), *number)});
   context.notify(from, Refusal{true, "there is no last job; start one with `souk submit`"});
 }
 
 void DeskAgent::on(Context& context, const Address& from, const ListJobs& question) {
-  context.notify(from, list_jobs(context, question));
+  context.notify(from, list_jobs(context, from, question));
 }
 
 void DeskAgent::on(Context& /*context*/, const Address& /*from*/, const Crowding& crowding) {
   is_crowded_ = crowding.at_limit;
+}
+
+void DeskAgent::on(Context& context, const Address& from, const AskForJobs& question) {
+  context.notify(from, HasJobs{has_jobs(context.records().store(), question.except)});
+}
+
+void DeskAgent::on(Context& context, const Address& /*from*/, const AccountRevoked& /*notice*/) {
+  cancel_at_ = context.now();
+}
+
+void DeskAgent::cancel_jobs_of_the_revoked(Context& context) {
+  cancel_at_ = never;
+  if (std::ranges::none_of(context.roster().people(), [](const auto& entry) { return entry.second.revoked; }))
+    return;
+  const std::vector<JobId> jobs = jobs_of_the_revoked(context);
+  for (const JobId& job : jobs) context.notify({context.node(), job}, Cancel{});
+  cancel_at_ = context.now() + (jobs.empty() ? look_for_latecomers_after : cancel_again_after);
+}
+
+void DeskAgent::settle(Context& context) {
+  if (context.now() >= cancel_at_) cancel_jobs_of_the_revoked(context);
+  context.wake_at(cancel_at_);
+  evacuation_.settle(context);
 }
 
 }  // namespace souk

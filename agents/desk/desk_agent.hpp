@@ -3,8 +3,10 @@
 
 #include "agents/desk/evacuation.hpp"
 #include "agents/desk/restore_survey.hpp"
+#include "agents/protocol/desk_protocol.hpp"
 #include "agents/protocol/placement_protocol.hpp"
 #include "platform/container/agent.hpp"
+#include "platform/membership/membership_protocol.hpp"
 
 namespace souk {
 
@@ -16,17 +18,21 @@ class DeskAgent final : public Agent {
  public:
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
-  void settle(Context& context) override { evacuation_.settle(context); }
+  void settle(Context& context) override;
 
  private:
   void on(Context& context, const Address& from, Submit submission);
   void on(Context& context, const Address& from, const FindLastJob& question) const;
   static void on(Context& context, const Address& from, const ListJobs& question);
   void on(Context& context, const Address& from, const Crowding& crowding);
-  std::optional<Refusal> check(const Context& context, const Submit& submission) const;
+  static void on(Context& context, const Address& from, const AskForJobs& question);
+  void on(Context& context, const Address& from, const AccountRevoked& notice);
+  void cancel_jobs_of_the_revoked(Context& context);
+  std::optional<Refusal> check(const Context& context, const Address& from, const Submit& submission) const;
 
   std::uint64_t last_number_ = 0;
   bool is_crowded_ = false;
+  Instant cancel_at_;
   Evacuation evacuation_;
   RestoreSurvey restore_survey_;
 };

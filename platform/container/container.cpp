@@ -29,8 +29,10 @@ void Container::restore() {
 
 void Container::post(Envelope envelope) {
   // A caller's question is asked again if need be, and must not be acted on long after the caller gave up.
-  const bool is_call = envelope.from.agent.kind == kinds::client;
-  route(std::move(envelope), is_call ? Delivery::notice : Delivery::mail);
+  // The pieces of a file are asked for again too.
+  const Kind sender = envelope.from.agent.kind;
+  route(std::move(envelope),
+        sender == kinds::client || sender == kinds::stockroom ? Delivery::notice : Delivery::mail);
 }
 
 void Container::accept_packet(NodeId neighbour, std::string_view bytes) {
@@ -123,24 +125,33 @@ void Container::deliver_to_absent(Envelope envelope, Delivery delivery) {
 
 void Container::answer(const Envelope& envelope) {
   dispatch<ListAgents>(envelope, [&](const ListAgents& query) {
-    route(make_envelope(envelope.from, envelope.to, list(query)), Delivery::notice);
+    route(make_envelope(envelope.from, envelope.to, list(query, envelope.from)), Delivery::notice);
   });
   dispatch<UsePath>(envelope,
                     [&](UsePath order) { courier_.use_path(order.node, std::move(order.relays), now_); });
   migrator_.receive(envelope, now_);
 }
 
-AgentList Container::list(const ListAgents& query) const {
+bool Container::is_hidden(const Address& asker, Kind kind, const std::function<Archive()>& state) const {
+  const auto reader = account_readers_.find(kind);
+  return asker.agent.kind == kinds::client && reader != account_readers_.end() &&
+         !acts_for(asker, reader->second(state()));
+}
+
+AgentList Container::list(const ListAgents& query, const Address& asker) const {
   AgentList found{.handing_over = !migrator_.is_idle()};
   if (query.only) {
     const auto packed = Records(world_.store, *query.only).packed_agent();
-    if (packed) found.agents.push_back({packed->id, packed->hops, {}});
+    if (packed && !is_hidden(asker, packed->id.kind, [&] { return packed->state; }))
+      found.agents.push_back({packed->id, packed->hops, {}});
     return found;
   }
   for (const auto& [id, resident] : residents_) {
-    if (resident.agent && !resident.agent->is_dormant()) {
-      found.agents.push_back({id, resident.hops, resident.agent->remark()});
-    }
+    const Agent* agent = resident.agent.get();
+    if (agent == nullptr || agent->is_dormant()) continue;
+    found.agents.push_back(is_hidden(asker, id.kind, [agent] { return agent->state(); })
+                               ? AgentEntry{{id.kind}, resident.hops}
+                               : AgentEntry{id, resident.hops, agent->remark()});
   }
   return found;
 }

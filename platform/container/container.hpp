@@ -28,10 +28,14 @@ struct AgentType {
 
 class Container final : public Mailbox, private Migrator::Host {
  public:
+  using AccountReader = std::string (*)(const Archive&);
+
   Container(Surroundings world, Incarnation incarnation, Transport& transport);
 
   void define(Kind kind, AgentType type) { types_[kind] = std::move(type); }
   void attach(Kind kind, Service& service) { services_[kind] = &service; }
+  /// Such agents are then described only to callers of the account that `account_of` reads from their state.
+  void make_private(Kind kind, AccountReader account_of) { account_readers_[kind] = account_of; }
   /// Adds the one agent of a kind that stays on this node.
   void station(Kind kind, std::shared_ptr<Agent> agent);
   /// Starts the durable agents that were awake when the node last ran.
@@ -61,7 +65,8 @@ class Container final : public Mailbox, private Migrator::Host {
   void deliver_to_absent(Envelope envelope, Delivery delivery);
   void drain_mail();
   void answer(const Envelope& envelope);
-  AgentList list(const ListAgents& query) const;
+  AgentList list(const ListAgents& query, const Address& asker) const;
+  bool is_hidden(const Address& asker, Kind kind, const std::function<Archive()>& state) const;
 
   Resident* find_or_load(const AgentId& id);
   void add(const AgentId& id, Resident resident);
@@ -88,6 +93,7 @@ class Container final : public Mailbox, private Migrator::Host {
   Instant now_;
 
   std::map<Kind, AgentType> types_;
+  std::map<Kind, AccountReader> account_readers_;
   std::map<Kind, Service*> services_;
   std::map<AgentId, Resident> residents_;
   std::deque<std::pair<Envelope, Delivery>> mail_;

@@ -1,42 +1,32 @@
-// Admits invited nodes, and keeps this node's roster in step with the others.
+// Admits invited nodes and people, and keeps this node's roster in step with the others.
 #pragma once
 
 #include "platform/container/agent.hpp"
-#include "platform/membership/membership_protocol.hpp"
+#include "platform/membership/administration.hpp"
+#include "platform/membership/admissions.hpp"
 
 namespace souk {
 
-inline constexpr std::size_t max_grid_size = 50'000;
-
-/// The roster as it was last committed. It has no members on a node that has never run.
-Roster load_roster(const StoreReader& store, NodeId self);
-Write member_record(NodeId self, const Member& member);
-
 class MembershipAgent final : public Agent {
  public:
-  explicit MembershipAgent(Roster& roster) : roster_(roster), declared_(roster.own()) {}
+  explicit MembershipAgent(Roster& roster) : roster_(roster), keeper_(roster), declared_(roster.own()) {}
 
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
   void settle(Context& context) override;
 
  private:
-  void on(Context& context, const Address& from, const Invite& invite);
-  void on(Context& context, const Address& from, Join join);
   void on(Context& context, const Address& from, const Members& update);
   void on(Context& context, const Address& from, const RosterDigest& theirs);
-  void on(Context& context, const Address& from, const RemoveMember& order);
-
   void on(Context& context, const Address& from, const Knock& knock);
   void on(Context& context, const Address& from, const DeclareTenure& claim);
   void keep_gateway(Context& context);
-  std::optional<Refusal> check(Context& context, Join& join) const;
-  void use_invitation(Context& context, const KeyText& key);
-  void adopt(Context& context, const Member& member);
-  void announce(Context& context, const Member& member);
-  Members everyone() const;
+  void redeclare(Context& context);
 
-  Roster& roster_;
+  const Roster& roster_;
+  RosterKeeper keeper_;
+  Admissions admissions_{keeper_};
+  Administration administration_{keeper_};
   /// This node's entry as this incarnation set it.
   Member declared_;
   Instant compare_at_;

@@ -1,22 +1,32 @@
 // Messages about who belongs to the grid.
 #pragma once
 
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "platform/core/version.hpp"
 #include "platform/delivery/envelope.hpp"
 #include "platform/membership/roster.hpp"
 
 namespace souk {
 
+inline constexpr const char* spent_invitation =
+    "the invitation is used up or has expired; get a new one with `souk invite`";
+
 /// From a client, which keeps the invitation's secret key to itself. Answered by Members: this node alone.
 struct Invite {
   KeyText key;
   std::uint32_t uses = 1;
   Duration valid_for{};
+  /// The account that it is for, which is made if need be. Without one it admits the caller's own nodes.
+  std::optional<std::string> account;
+  std::optional<std::string> unix_login;
 
-  SOUK_MESSAGE(Invite, key, uses, valid_for)
+  SOUK_MESSAGE(Invite, key, uses, valid_for, account, unix_login)
 };
 
-/// The only thing that the holder of an invitation may send. Answered by Members.
+/// The holder of an invitation may send only this, or LogIn. Answered by Members.
 struct Join {
   std::uint32_t protocol = protocol_version;
   Member member;
@@ -28,12 +38,23 @@ struct Join {
   SOUK_MESSAGE(Join, protocol, member, may_rename, presented_key)
 };
 
+/// Adds a key to the invitation's account. Answered by Members, with no other account.
+struct LogIn {
+  std::uint32_t protocol = protocol_version;
+  KeyText key;
+  /// Filled in by the receiver, from the connection.
+  KeyText presented_key;
+
+  SOUK_MESSAGE(LogIn, protocol, key, presented_key)
+};
+
 struct Members {
   std::vector<Member> members;
   /// Asks for the entries that the receiver has and the sender lacks.
   bool wants_reply = false;
+  std::vector<Person> people;
 
-  SOUK_MESSAGE(Members, members, wants_reply)
+  SOUK_MESSAGE(Members, members, wants_reply, people)
 };
 
 /// From a node that cannot be dialled, to its gateway or to a node that could become that, and back.
@@ -58,6 +79,46 @@ struct RemoveMember {
   NodeId node{};
 
   SOUK_MESSAGE(RemoveMember, node)
+};
+
+/// Answered by Members: every account, and no node.
+struct AskPeople {
+  SOUK_MESSAGE(AskPeople)
+};
+
+inline Refusal no_such_account(const std::string& name) {
+  return {true, "there is no account named '" + name.substr(0, 80) + "'; see `souk accounts`"};
+}
+
+inline Refusal revoked_login(const std::string& account) {
+  return {false, "account " + account + " has been revoked; ask an administrator for a new invitation"};
+}
+
+/// Answered by Agreed. What is not given stays as it is.
+struct ChangeAccount {
+  std::string name;
+  std::optional<bool> admin;
+  std::optional<std::string> unix_login;
+  std::optional<Bytes> standing;
+
+  SOUK_MESSAGE(ChangeAccount, name, admin, unix_login, standing)
+};
+
+/// Answered by Agreed. The account's nodes are removed with it, since a node's key opens everything.
+struct RevokeAccount {
+  std::string name;
+
+  SOUK_MESSAGE(RevokeAccount, name)
+};
+
+/// From the one local agent that wants AccountRevoked.
+struct WatchRevocations {
+  SOUK_MESSAGE(WatchRevocations)
+};
+
+/// Sent once a revocation is on disk.
+struct AccountRevoked {
+  SOUK_MESSAGE(AccountRevoked)
 };
 
 }  // namespace souk

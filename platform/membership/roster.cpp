@@ -14,6 +14,8 @@ std::uint64_t digest_of(const Member& member) {
   return digest(pack(std::pair(member.contact.key, std::pair(member.revision, member.removed))));
 }
 
+std::uint64_t digest_of(const Person& person) { return digest(pack(person)); }
+
 }  // namespace
 
 NodeId node_id_of(const KeyText& public_key) { return NodeId{digest(public_key)}; }
@@ -87,15 +89,48 @@ const Person* Roster::person(const std::string& name) const {
 }
 
 bool Roster::merge(const Person& person) {
-  const auto fingerprint = [](const Person& entry) {
-    return entry.revision == 0 ? 0 : souk::digest(pack(entry));
-  };
-  Person& held = people_[person.name];
-  if (std::pair(person.revision, fingerprint(person)) <= std::pair(held.revision, fingerprint(held)))
-    return false;
-  digest_ ^= fingerprint(held) ^ fingerprint(person);
-  held = person;
+  const auto [held, is_new] = people_.try_emplace(person.name, person);
+  if (!is_new) {
+    Person both = reconcile(held->second, person);
+    if (both == held->second) return false;
+    digest_ ^= digest_of(held->second);
+    held->second = std::move(both);
+  }
+  digest_ ^= digest_of(held->second);
   return true;
+}
+
+const Person* Roster::caller(const Address& sender) const {
+  if (sender.agent.kind != kinds::client) return nullptr;
+  for (const auto& [name, person] : people_) {
+    if (acts_for(sender, name)) return &person;
+  }
+  return nullptr;
+}
+
+const Person* Roster::holder_of(const KeyText& key) const {
+  for (const auto& [name, person] : people_) {
+    if (std::ranges::binary_search(person.keys, key)) return &person;
+  }
+  return nullptr;
+}
+
+bool Roster::is_revoked(const std::string& account) const {
+  const Person* held = person(account);
+  return held != nullptr && held->revoked;
+}
+
+bool Roster::is_admin(const std::string& account) const {
+  const auto administers = [](const auto& entry) { return entry.second.admin && !entry.second.revoked; };
+  const auto held = people_.find(account);
+  if (held == people_.end() || held->second.revoked) return false;
+  return held->second.admin || (std::ranges::none_of(people_, administers) && !current().empty() &&
+                                find(current().front())->owner == account);
+}
+
+bool Roster::admits_login(const KeyText& key) const {
+  const Person* holder = holder_of(key);
+  return holder != nullptr && !holder->revoked;
 }
 
 bool Roster::admits_node(const KeyText& key) const {

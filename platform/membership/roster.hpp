@@ -1,4 +1,4 @@
-// The nodes admitted to this grid, and the invitations that this node has open.
+// The nodes and people admitted to this grid, and the invitations that this node has open.
 #pragma once
 
 #include <map>
@@ -12,8 +12,9 @@
 
 namespace souk {
 
-/// A CURVE key in Z85, which is 40 characters.
+/// A CURVE key in Z85.
 using KeyText = std::string;
+inline constexpr std::size_t key_length = 40;
 
 NodeId node_id_of(const KeyText& public_key);
 
@@ -61,8 +62,13 @@ struct OpenInvitation {
   KeyText key;
   std::uint32_t uses = 1;
   WallTime expires;
+  /// The owner of the nodes that it admits.
+  std::string account = founding_account;
+  /// Whether it also admits a login to that account.
+  bool is_personal = false;
+  std::string issuer = founding_account;
 
-  SOUK_FIELDS(key, uses, expires)
+  SOUK_FIELDS(key, uses, expires, account, is_personal, issuer)
 };
 
 class Roster {
@@ -92,9 +98,18 @@ class Roster {
   /// Revoked accounts stay. The founding account is there from the start.
   const std::map<std::string, Person>& people() const { return people_; }
   const Person* person(const std::string& name) const;
+  /// Says whether the entry held has changed.
   bool merge(const Person& person);
+  /// The account that made a call. Null for an agent's address, or for an account not heard of yet.
+  const Person* caller(const Address& sender) const;
+  /// The account, revoked or not, that has that key among its logins.
+  const Person* holder_of(const KeyText& key) const;
+  bool is_revoked(const std::string& account) const;
+  /// If changes on two nodes at once have left no administrator, the first node's owner stands in.
+  bool is_admin(const std::string& account) const;
 
   bool admits_node(const KeyText& key) const;
+  bool admits_login(const KeyText& key) const;
   bool admits_guest(const KeyText& key, WallTime now) const;
   std::map<KeyText, OpenInvitation>& invitations() { return invitations_; }
 

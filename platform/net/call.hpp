@@ -9,7 +9,7 @@ namespace souk {
 inline constexpr NodeId this_node{0};
 
 /// Room for the largest list of lines, with the command that goes with it.
-inline constexpr std::size_t max_local_call_size = 300 << 20;
+inline constexpr std::size_t max_call_size = 300 << 20;
 
 struct Call {
   std::uint64_t number = 0;

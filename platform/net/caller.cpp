@@ -41,8 +41,7 @@ Caller::Caller(const std::string& endpoint, const KeyText& node_key, const KeyPa
 Caller::~Caller() = default;
 
 std::uint64_t Caller::send(const Envelope& question) {
-  std::ignore =
-      sockets_->dealer.send(tagged(pack(Call{++calls_, question}), Tag::call), zmq::send_flags::dontwait);
+  send_call(sockets_->dealer, pack(Call{++calls_, question}));
   return calls_;
 }
 

@@ -111,10 +111,11 @@ void CurveTransport::deliver_to(PacketHandler on_packet, Gate& gate) {
 void CurveTransport::authenticate(Frames& request) {
   KeyText key;
   if (request.size() == 7 && request[5].to_string_view() == "CURVE" && request[6].size() == 32) {
-    key.resize(40);
+    key.resize(key_length);
     zmq_z85_encode(key.data(), request[6].data<std::uint8_t>(), 32);
   }
-  const bool admitted = roster_.admits_node(key) || roster_.admits_guest(key, clock_.wall());
+  const bool admitted =
+      roster_.admits_node(key) || roster_.admits_login(key) || roster_.admits_guest(key, clock_.wall());
   const std::array<std::string_view, 6> reply{
       "1.0", request.at(1).to_string_view(), admitted ? "200" : "400", "", key, ""};
   std::vector<zmq::const_buffer> frames;
@@ -125,10 +126,11 @@ void CurveTransport::authenticate(Frames& request) {
 
 void CurveTransport::on_inbound(Frames& frames) {
   const KeyText key = peer_key(frames.back());
+  if (const auto call = joined_call(frames))
+    return gate_->accept(*listener_, frames.front().to_string(), *call, key);
   const auto content = untagged(frames.back());
   if (!content) return;
   const auto [bytes, tag] = *content;
-  if (tag == Tag::call) return gate_->accept(*listener_, frames.front().to_string(), bytes, key);
   // Checked for each message, since a connection may outlive its node's membership.
   if (!roster_.admits_node(key)) return;
   const NodeId node = node_id_of(key);

@@ -7,54 +7,94 @@ namespace souk {
 namespace {
 
 constexpr Duration call_lifetime = 10min;
-constexpr std::size_t max_pending = 65'536;
 
 }  // namespace
 
-Gate::Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox)
-    : roster_(roster), mailbox_(mailbox), serial_(HostClock().wall().time_since_epoch().count()) {
+void Gate::Pending::answer(const Envelope& envelope) const {
+  socket->send(route, tagged(pack(Call{number, envelope}), Tag::call));
+}
+
+void Gate::Pending::refuse(const Refusal& refusal) const { answer(make_envelope({}, {}, refusal)); }
+
+Gate::Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox,
+           CallPolicy policy)
+    : roster_(roster),
+      mailbox_(mailbox),
+      policy_(std::move(policy)),
+      serial_(HostClock().wall().time_since_epoch().count()) {
   local_ = std::make_unique<PolledSocket>(zmq::socket_type::router, poller, [this](Frames& frames) {
-    const auto content = untagged(frames.back());
-    if (content) accept(*local_, frames.front().to_string(), content->first, roster_.own().contact.key);
+    if (const auto call = joined_call(frames))
+      accept(*local_, frames.front().to_string(), *call, roster_.own().contact.key);
   });
-  local_->raw().set(zmq::sockopt::maxmsgsize, std::int64_t{max_local_call_size});
+  local_->raw().set(zmq::sockopt::maxmsgsize, std::int64_t{max_packet_size});
   local_->raw().set(zmq::sockopt::backlog, 4096);
   local_->raw().bind(local_endpoint);
 }
 
 Gate::~Gate() = default;
 
+std::string Gate::account_of(const KeyText& key) const {
+  const Member* node = roster_.find(node_id_of(key));
+  if (node != nullptr && node->contact.key == key) return node->owner;
+  const Person* holder = roster_.holder_of(key);
+  return holder != nullptr ? holder->name : "";
+}
+
+bool Gate::admits(const KeyText& key) const { return roster_.admits_node(key) || roster_.admits_login(key); }
+
 void Gate::accept(PolledSocket& socket, std::string route, std::string_view bytes, const KeyText& key) try {
   auto [number, envelope] = unpack<Call>(bytes);
-  if (envelope.holds<Join>()) {
-    auto join = unpack<Join>(envelope.body);
-    join.presented_key = key;
-    envelope = make_envelope(address_at(this_node, kinds::membership), {}, join);
-  } else if (!roster_.admits_node(key)) {
-    return;
-  }
-  const Kind kind = envelope.to.agent.kind;
-  if (kind == kinds::processes || kind == kinds::files || kind == kinds::client) return;
+  Pending call{&socket, std::move(route), key, number, HostClock().now()};
+  if (envelope.holds<Join>() || envelope.holds<LogIn>()) return accept_admission(std::move(call), envelope);
+  // Checked for each call, since a connection may outlive its key.
+  if (admits(key)) return accept_question(std::move(call), std::move(envelope));
+  if (roster_.is_revoked(account_of(key))) call.refuse(revoked_login(account_of(key)));
+} catch (const DecodeError&) {
+  // There may be no call number to answer to.
+}
+
+void Gate::accept_admission(Pending call, const Envelope& envelope) {
+  const bool is_repeated = envelope.holds<Join>() ? roster_.admits_node(call.key) : admits(call.key);
+  if (!is_repeated && !roster_.admits_guest(call.key, HostClock().wall()))
+    return call.refuse({true, spent_invitation});
+  dispatch<Join, LogIn>(envelope, [&](auto request) {
+    request.presented_key = std::exchange(call.key, {});
+    post(std::move(call), {}, make_envelope(address_at(roster_.self(), kinds::membership), {}, request));
+  });
+}
+
+void Gate::accept_question(Pending call, Envelope envelope) {
   for (NodeId* node : {&envelope.to.node, &envelope.to.agent.origin}) {
     if (*node == this_node) *node = roster_.self();
   }
-  const Instant now = HostClock().now();
-  while (!pending_.empty() &&
-         (pending_.size() >= max_pending || pending_.begin()->second.since + call_lifetime < now)) {
-    pending_.erase(pending_.begin());
+  if (roster_.find(envelope.to.node) == nullptr) return;
+  const Credentials caller{account_of(call.key), call.socket == local_.get()};
+  if (const auto refusal = policy_(roster_, caller, envelope)) return call.refuse(*refusal);
+  post(std::move(call), caller.account, std::move(envelope));
+}
+
+void Gate::post(Pending call, const std::string& account, Envelope envelope) {
+  envelope.from = caller_address(roster_.self(), ++serial_, account);
+  envelope.forwards = 0;
+  auto& calls = pending_[envelope.from.agent.child];
+  while (!calls.empty() &&
+         (calls.size() >= max_pending || calls.begin()->second.since + call_lifetime < call.since)) {
+    calls.erase(calls.begin());
   }
-  pending_.emplace(++serial_, Pending{&socket, std::move(route), number, now});
-  envelope.from = caller_address(roster_.self(), serial_, roster_.own().owner);
+  calls.emplace(serial_, std::move(call));
   mailbox_.post(std::move(envelope));
-} catch (const DecodeError&) {
-  // There is no call number to answer to.
 }
 
 void Gate::handle(const Envelope& envelope) {
-  const auto call = pending_.extract(envelope.to.agent.serial);
-  if (!call) return;
-  const Pending& pending = call.mapped();
-  pending.socket->send(pending.route, tagged(pack(Call{pending.number, envelope}), Tag::call));
+  const auto calls = pending_.find(envelope.to.agent.child);
+  if (calls == pending_.end()) return;
+  const auto entry = calls->second.extract(envelope.to.agent.serial);
+  if (!entry) return;
+  const Pending& call = entry.mapped();
+  // An answer may have been held back since before the revocation. An order to revoke oneself is answered.
+  const std::string account = account_of(call.key);
+  if (roster_.is_revoked(account) && !envelope.holds<Agreed>()) return call.refuse(revoked_login(account));
+  call.answer(envelope);
 }
 
 }  // namespace souk

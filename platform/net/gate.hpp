@@ -1,7 +1,11 @@
-// Turns callers' questions into mail, and mail for callers into answers.
+// Knows who each caller is, turns the questions that it may ask into mail, and mail for it into answers.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "platform/core/poller.hpp"
 #include "platform/membership/roster.hpp"
@@ -11,10 +15,23 @@ namespace souk {
 
 class PolledSocket;
 
+struct Credentials {
+  std::string account;
+  /// It came through the node's own socket, and not over the network.
+  bool is_local = false;
+};
+
+/// Refuses a call, or lets it pass, and may correct it first. The call's destination is a known node.
+using CallPolicy = std::function<std::optional<Refusal>(const Roster&, const Credentials&, Envelope&)>;
+
 class Gate final : public Service {
  public:
-  /// Whoever can open `local_endpoint` is this node's owner.
-  Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox);
+  /// For each account. Past it, the account's oldest call goes unanswered.
+  static constexpr std::size_t max_pending = 16'384;
+
+  /// Whoever can open `local_endpoint`, or holds a node's key, acts as that node's owner.
+  Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox,
+       CallPolicy policy);
   ~Gate() override;
 
   /// A call that came over the network, from the holder of `key`.
@@ -25,14 +42,27 @@ class Gate final : public Service {
   struct Pending {
     PolledSocket* socket;
     std::string route;
-    std::uint64_t number;
+    KeyText key;
+    std::uint64_t number = 0;
     Instant since;
+
+    void answer(const Envelope& envelope) const;
+    void refuse(const Refusal& refusal) const;
   };
+
+  /// The account that the key belongs or belonged to. Empty for a guest's.
+  std::string account_of(const KeyText& key) const;
+  bool admits(const KeyText& key) const;
+  void accept_admission(Pending call, const Envelope& envelope);
+  void accept_question(Pending call, Envelope envelope);
+  void post(Pending call, const std::string& account, Envelope envelope);
 
   const Roster& roster_;
   Mailbox& mailbox_;
+  CallPolicy policy_;
   std::unique_ptr<PolledSocket> local_;
-  std::map<std::uint64_t, Pending> pending_;
+  /// By account, as an address names it, and then by serial.
+  std::map<std::uint64_t, std::map<std::uint64_t, Pending>> pending_;
   /// Starts from the time, so that an answer to a call before a restart matches none after it.
   std::uint64_t serial_;
 };

@@ -1,4 +1,5 @@
-// The one line that lets a node join: where the inviting node is, and a key that it will admit.
+// The one line that lets a node join or a person log in: where the inviting node is, and a key that it will
+// admit.
 #pragma once
 
 #include "platform/net/keys.hpp"
@@ -8,8 +9,10 @@ namespace souk {
 struct Invitation {
   Contact inviter;
   KeyText secret_key;
+  /// Whose login or node it makes. The inviter goes by its own record of that.
+  std::string account = founding_account;
 
-  SOUK_FIELDS(inviter, secret_key)
+  SOUK_FIELDS(inviter, secret_key, account)
 };
 
 std::string format_invitation(const Invitation& invitation);

@@ -14,17 +14,20 @@ constexpr Duration join_timeout = 8s;
 constexpr Duration turn = 20ms;
 
 /// Tries all the inviter's addresses at once. Nothing if the key was refused.
-std::optional<Envelope> ask(const Contact& inviter, const KeyPair& keys, const Join& request) {
-  // A host name may change while the host does not.
-  const auto endpoints = inviter.endpoints_from(inviter.endpoints.empty() ? inviter.host : host_name());
+std::optional<Envelope> ask(const Contact& inviter, const KeyPair& keys, const Envelope& request) {
+  const auto endpoints = endpoints_to_try(inviter);
   std::list<Caller> callers;
   for (const std::string& endpoint : endpoints) {
-    callers.emplace_back(endpoint, inviter.key, keys).send(make_envelope({}, {}, request));
+    callers.emplace_back(endpoint, inviter.key, keys).send(request);
   }
   const HostClock clock;
   for (const Instant deadline = clock.now() + join_timeout; clock.now() < deadline;) {
     for (Caller& caller : callers) {
-      if (auto answer = caller.receive(1, turn)) return answer;
+      const std::optional<Envelope> answer = caller.receive(1, turn);
+      if (!answer) continue;
+      const bool is_spent =
+          answer->holds<Refusal>() && unpack<Refusal>(answer->body).sentence == spent_invitation;
+      return is_spent ? std::nullopt : answer;
     }
     // The invitation may have been used up by this very node, at another of the addresses.
     if (std::ranges::any_of(callers, &Caller::was_refused)) return std::nullopt;
@@ -47,16 +50,28 @@ std::optional<Envelope> ask(const Contact& inviter, const KeyPair& keys, const J
                           fmt::join(endpoints, ", ")));
 }
 
+Members present(const Invitation& invitation, const KeyPair& own, const Envelope& request) {
+  std::optional<Envelope> answer = ask(invitation.inviter, key_pair_of(invitation.secret_key), request);
+  // If the newcomer was admitted but did not hear so, or live to note it, its own key works.
+  if (!answer) answer = ask(invitation.inviter, own, request);
+  if (!answer) throw Error(Fault::input, spent_invitation);
+  dispatch<Refusal>(*answer, [](const Refusal& refusal) { refusal.raise(); });
+  return unpack<Members>(answer->body);
+}
+
 }  // namespace
 
-std::vector<Member> join_grid(const Invitation& invitation, const KeyPair& own, const Join& request) {
-  std::optional<Envelope> answer = ask(invitation.inviter, key_pair_of(invitation.secret_key), request);
-  // If this node was admitted but did not live to note it, its own key works.
-  if (!answer) answer = ask(invitation.inviter, own, request);
-  if (!answer)
-    throw Error(Fault::input, "the invitation is used up or has expired; get a new one with `souk invite`");
-  dispatch<Refusal>(*answer, [](const Refusal& refusal) { refusal.raise(); });
-  return unpack<Members>(answer->body).members;
+std::vector<std::string> endpoints_to_try(const Contact& node) {
+  // A host name may change while the host does not.
+  return node.endpoints_from(node.endpoints.empty() ? node.host : host_name());
+}
+
+Members join_grid(const Invitation& invitation, const KeyPair& own, const Join& request) {
+  return present(invitation, own, make_envelope({}, {}, request));
+}
+
+Members log_in(const Invitation& invitation, const KeyPair& own) {
+  return present(invitation, own, make_envelope({}, {}, LogIn{.key = own.public_key}));
 }
 
 }  // namespace souk

@@ -5,11 +5,6 @@
 #include "platform/core/error.hpp"
 
 namespace souk {
-namespace {
-
-constexpr std::size_t key_length = 40;
-
-}  // namespace
 
 KeyPair generate_key_pair() {
   KeyPair pair{KeyText(key_length, '\0'), KeyText(key_length, '\0')};

@@ -2,7 +2,7 @@
 
 #include <zmq_addon.hpp>
 
-#include "platform/delivery/transport.hpp"
+#include "platform/net/call.hpp"
 
 namespace souk {
 namespace {
@@ -28,6 +28,28 @@ std::optional<std::pair<std::string_view, Tag>> untagged(const zmq::message_t& m
   const std::string_view bytes = message.to_string_view();
   if (bytes.empty()) return std::nullopt;
   return std::pair(bytes.substr(0, bytes.size() - 1), static_cast<Tag>(bytes.back()));
+}
+
+void send_call(zmq::socket_t& dealer, std::string_view call) {
+  constexpr std::size_t piece = max_packet_size / 2;
+  for (; call.size() > piece; call.remove_prefix(piece)) {
+    if (!dealer.send(zmq::buffer(call.substr(0, piece)),
+                     zmq::send_flags::dontwait | zmq::send_flags::sndmore))
+      return;
+  }
+  std::ignore = dealer.send(tagged(call, Tag::call), zmq::send_flags::dontwait);
+}
+
+std::optional<Bytes> joined_call(const Frames& frames) {
+  const auto last = untagged(frames.back());
+  std::size_t size = 0;
+  for (const zmq::message_t& frame : frames) size += frame.size();
+  if (!last || last->second != Tag::call || size > max_call_size) return std::nullopt;
+  Bytes call;
+  call.reserve(size);
+  for (std::size_t index = 1; index + 1 < frames.size(); ++index) call += frames[index].to_string_view();
+  call += last->first;
+  return call;
 }
 
 void allow_address_family_of(zmq::socket_t& socket, const std::string& endpoint) {

@@ -5,6 +5,7 @@
 #include <zmq.hpp>
 
 #include "platform/core/poller.hpp"
+#include "platform/delivery/transport.hpp"
 #include "platform/net/keys.hpp"
 
 namespace souk {
@@ -18,6 +19,11 @@ zmq::context_t& zmq_context();
 zmq::message_t tagged(std::string_view bytes, Tag tag);
 /// Nothing for an empty message.
 std::optional<std::pair<std::string_view, Tag>> untagged(const zmq::message_t& message);
+
+/// A call goes in as many frames as keep each below a packet's size. Never blocks, and may drop it.
+void send_call(zmq::socket_t& dealer, std::string_view call);
+/// From what a ROUTER received. Nothing unless it is a call, and no larger than one may be.
+std::optional<Bytes> joined_call(const Frames& frames);
 
 /// Connects as a CURVE client, which sends nothing to a server without the key `server_key`.
 void dial(zmq::socket_t& socket, const std::string& endpoint, const KeyText& server_key, const KeyPair& own);

@@ -45,7 +45,7 @@ struct CurveRig final : TransportRig {
 
   RealEndpoint node;
   Inbox calls;
-  Gate gate{node.local_endpoint(), node.roster, node.loop.poller, calls};
+  Gate gate{node.local_endpoint(), node.roster, node.loop.poller, calls, allow_every_call};
   std::optional<EchoPeer> echo{node.loop};
   Member member = echo->member();
 };

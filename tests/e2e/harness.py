@@ -150,6 +150,12 @@ class GridTest(unittest.TestCase):
             join.await_state(name, "up")
         return node
 
+    def user(self, name, inviter, *options, **keywords):
+        """A client with no node, logged in to a new account. The options are those of `souk invite`."""
+        client = Node(self, name, **keywords)
+        client.souk("login", inviter.text("invite", "--user", name, *options))
+        return client
+
     def grid(self, *workers, options=(), cpus=1):
         """A home that sells nothing, followed by the workers."""
         home = self.node("home", *options, cpus=0)

@@ -1,23 +1,15 @@
 """Only admitted keys are heard."""
 import base64
-import functools
 
 import msgpack
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from harness import HOLD, PATIENCE, GridTest, shell
+from raw_client import REQUEST, call, dealer
 
-REQUEST_AGENT = 17
 HANDSHAKE_ENDS = (zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH |
                   zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL)
-
-
-def call(message, job):
-    """A message without fields for a job of the node that is called."""
-    code = functools.reduce(lambda hashed, byte: (hashed ^ byte) * 16777619 % 2**32, message, 2166136261)
-    address = [0, [REQUEST_AGENT, 0, int(job), 0]]
-    return msgpack.packb([1, [address, address, code, msgpack.packb([]), 0]]) + b"C"
 
 
 class Admission(GridTest):
@@ -33,13 +25,10 @@ class Admission(GridTest):
 
     def send_cancel(self, secret):
         """Returns the socket, and whether its handshake succeeded."""
-        peer = self.context.socket(zmq.DEALER)
-        if secret:
-            peer.curve_serverkey, peer.curve_secretkey = self.key, secret
-            peer.curve_publickey = zmq.curve_public(secret)
+        peer = dealer(self.context, self.key, secret)
         monitor = peer.get_monitor_socket(HANDSHAKE_ENDS)
         peer.connect(self.endpoint.decode())
-        peer.send(call(b"Cancel", self.job), zmq.DONTWAIT)
+        peer.send(call("Cancel", REQUEST, serial=self.job), zmq.DONTWAIT)
         self.assertTrue(monitor.poll(PATIENCE * 1000))
         event = recv_monitor_message(monitor)["event"]
         peer.disable_monitor()

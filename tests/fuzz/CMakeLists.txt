@@ -22,7 +22,8 @@ target_compile_options(souk_fuzz_targets PRIVATE -O0)
 if(SOUK_LIBFUZZER)
   # Only what the targets call, since instrumenting whole libraries takes several times as long.
   set(tested platform/codec/*.cpp platform/core/error.cpp platform/core/log.cpp platform/core/range_set.cpp
-    platform/delivery/*.cpp platform/membership/roster.cpp platform/net/invitation.cpp agents/job/*.cpp
+    platform/delivery/*.cpp platform/membership/roster.cpp platform/membership/person.cpp
+    platform/net/invitation.cpp agents/job/*.cpp
     tools/client/quantities.cpp tools/client/user_files.cpp tools/daemon/config_file.cpp
     tools/daemon/node_options.cpp)
   list(TRANSFORM tested PREPEND ${PROJECT_SOURCE_DIR}/)

@@ -12,7 +12,7 @@ namespace souk::test {
 int serve_as_echo_peer() {
   RealEndpoint node;
   Inbox calls;
-  Gate gate(node.local_endpoint(), node.roster, node.loop.poller, calls);
+  Gate gate(node.local_endpoint(), node.roster, node.loop.poller, calls, allow_every_call);
   node.transport.deliver_to(
       [&](NodeId sender, std::string_view packet) { node.transport.send(sender, Bytes(packet)); }, gate);
   bool test_is_over = false;

@@ -7,6 +7,11 @@
 
 namespace souk::test {
 
+inline std::optional<Refusal> allow_every_call(const Roster& /*roster*/, const Credentials& /*caller*/,
+                                               Envelope& /*call*/) {
+  return std::nullopt;
+}
+
 struct RealEndpoint {
   explicit RealEndpoint(const std::string& listen = "127.0.0.1:0")
       : transport(keys, listen, roster, loop.poller) {

@@ -32,6 +32,7 @@ std::vector<Command> all_commands() {
   add("Jobs", {tasks_command(), explain_command(), retry_command(), forget_command()});
   add("The grid", {nodes_command(), invite_command(), node_command(), prices_command(), agents_command(),
                    route_command()});
+  add("People", {login_command(), accounts_command(), account_command(), revoke_command()});
   add("Upkeep", {drain_command(), resume_command(), remove_command(), backup_command(), restore_command(),
                  sim_command()});
   return commands;

@@ -42,43 +42,49 @@ class Listing {
 
 int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
-  Listing listing(arguments,
-                  {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "PRICE", "VERSION", "LABELS"});
+  Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "OWNER",
+                              "VERSION", "LABELS"});
   for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
     std::string labels;
     for (const auto& [key, value] : report.labels)
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
-    listing.add({{"name", member.name},
-                 {"cluster", member.group},
-                 {"state", name_of(report.state)},
-                 {"cpus", report.capacity.cpus},
-                 {"mem", report.capacity.memory},
-                 {"gpus", Json::array()},
-                 {"labels", report.labels},
-                 {"price", report.trade.price},
-                 {"version", report.version},
-                 {"busy", report.trade.busy}},
-                {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
-                 figure(report.trade.busy), format_size(report.capacity.memory), figure(report.trade.price),
-                 report.version, labels});
+    listing.add(
+        {{"name", member.name},
+         {"cluster", member.group},
+         {"state", name_of(report.state)},
+         {"cpus", report.capacity.cpus},
+         {"mem", report.capacity.memory},
+         {"gpus", Json::array()},
+         {"labels", report.labels},
+         {"price", report.trade.price},
+         {"version", report.version},
+         {"busy", report.trade.busy},
+         {"owner", member.owner},
+         {"speed", report.capacity.speed}},
+        {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
+         figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
+         figure(report.trade.price), member.owner, report.version, labels});
   }
   return listing.finish();
 }
 
+std::string id_suffix(Connection& connection, const AgentId& id) {
+  std::string suffix;
+  if (id.kind != kinds::resource && id.kind != kinds::cluster) suffix += fmt::format("-{}", id.serial);
+  if (id.kind == kinds::task) suffix += fmt::format(".{:x}", id.child & 0xffffff);
+  return suffix + '@' + connection.name_of(id.origin);
+}
+
 void add_agent(Listing& listing, Connection& connection, const std::string& node, const AgentEntry& agent) {
-  static const std::map<Kind, std::string> kind_names{{kinds::resource, "resource"},
-                                                      {kinds::request, "request"},
-                                                      {kinds::task, "task"},
-                                                      {kinds::router, "router"},
-                                                      {kinds::cluster, "router"}};
+  static const std::map<Kind, std::string> kind_names{
+      {kinds::resource, "resource"}, {kinds::request, "request"}, {kinds::task, "task"},
+      {kinds::router, "router"},     {kinds::bank, "bank"},       {kinds::cluster, "router"}};
   const auto kind = kind_names.find(agent.id.kind);
   if (kind == kind_names.end() || (kind->first == kinds::cluster && agent.remark.empty())) return;
-  const bool has_job = kind->first == kinds::request || kind->first == kinds::task;
-  std::string id = kind->second;
-  if (kind->first != kinds::resource && kind->first != kinds::cluster)
-    id += fmt::format("-{}", agent.id.serial);
-  if (kind->first == kinds::task) id += fmt::format(".{:x}", agent.id.child & 0xffffff);
-  id += '@' + connection.name_of(agent.id.origin);
+  // Of another account's agents, a node tells only the kind.
+  const bool is_hidden = agent.id == AgentId{agent.id.kind};
+  const bool has_job = !is_hidden && (kind->first == kinds::request || kind->first == kinds::task);
+  const std::string id = kind->second + (is_hidden ? "" : id_suffix(connection, agent.id));
   listing.add({{"id", id},
                {"kind", kind->second},
                {"node", node},
@@ -107,6 +113,11 @@ int agents(const Arguments& arguments) {
 }
 
 std::string price_endpoint(const Connection& connection) {
+  if (connection.login() != nullptr) {
+    throw Error(Fault::input,
+                "prices are streamed only to a node's own host, and this is a login; "
+                "plain `souk prices` works");
+  }
   const StateDirectory& directory = connection.directory();
   return directory.endpoint(StateDirectory::price_socket, directory.running_node().value_or(0));
 }

@@ -1,11 +1,10 @@
-// The commands that start, stop and save this host's nodes: up, down, node, invite, backup and restore.
+// The commands that start, stop and save this host's nodes: up, down, node, backup and restore.
 #include <fmt/format.h>
 
 #include "platform/net/listen_address.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/client/environment.hpp"
-#include "tools/client/quantities.hpp"
 #include "tools/daemon/background.hpp"
 #include "tools/daemon/backup.hpp"
 #include "tools/daemon/config_file.hpp"
@@ -26,6 +25,9 @@ std::vector<Option> node_options(std::vector<Option> options) {
        {"mem", "SIZE", "Memory to sell, such as 16G (default: all)"},
        {"label", "KEY=VALUE", "A label that jobs can --require", true},
        {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
+       {"floor-price", "P", "The least that a core-hour sells for, in credits, or auto (default 0)"},
+       {"only-account", "NAME", "Run tasks only for the accounts named", true},
+       {"speed", "X", "How fast its cores are, where 1 is usual (default 1)"},
        {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}});
   return options;
 }
@@ -72,6 +74,7 @@ int node(const Arguments& arguments) {
     const NodeOptions options = interpret(settings_from(arguments));
     if (options.nodes > 1) throw Error(Fault::input, "`souk node` runs one node; use `souk up` for several");
     const StateDirectory directory = directory_of(arguments);
+    check_not_logged_in(directory, options);
     const std::string remembered = directory.file(StateDirectory::remembered_options);
     if (!background_name && !arguments.has("config") && std::filesystem::exists(remembered) &&
         !directory.running_node())
@@ -85,18 +88,9 @@ int node(const Arguments& arguments) {
   return 0;
 }
 
-int invite(const Arguments& arguments) {
-  const auto uses = parse_count("--uses", arguments.value("uses").value_or("1"), 1, 1'000'000);
-  const Duration valid_for = parse_positive_duration("--expires", arguments.value("expires").value_or("1d"));
-  Connection connection(directory_of(arguments));
-  print(make_invitation(connection, uses, valid_for) + '\n');
-  if (connection.roster().own().contact.endpoints.empty()) {
-    notice("only nodes on this host can use it; for others, start this node with --listen 0.0.0.0:PORT");
-  }
-  return 0;
-}
-
 int backup(const Arguments& arguments) {
+  if (directory_of(arguments).uses_login())
+    throw Error(Fault::input, "a login has no node to back up; run this in a node's state directory");
   back_up(directory_of(arguments), arguments.operands.front());
   notice(fmt::format("wrote {}; it holds secret keys, so keep it private", arguments.operands.front()));
   return 0;
@@ -138,15 +132,6 @@ Command node_command() {
           "A restart needs no new invitation. SIGTERM stops the node in good order: its tasks checkpoint\n"
           "if they can, and run again elsewhere.",
       .run = node};
-}
-
-Command invite_command() {
-  return {.name = "invite",
-          .summary = "Print an invitation with which another node can join",
-          .options = {{"uses", "N", "How many nodes it admits (default 1)"},
-                      {"expires", "D", "How long it lasts (default 1d)"}},
-          .footer = "Whoever holds it can run anything on every node, so pass it on as you would a password.",
-          .run = invite};
 }
 
 Command backup_command() {

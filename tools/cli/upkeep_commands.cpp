@@ -4,7 +4,8 @@
 #include <algorithm>
 #include <thread>
 
-#include "agents/protocol/job_protocol.hpp"
+#include "agents/protocol/desk_protocol.hpp"
+#include "agents/protocol/kinds.hpp"
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/membership/membership_protocol.hpp"
 #include "tools/cli/commands.hpp"
@@ -66,10 +67,9 @@ bool is_lost(Connection& connection, NodeId node) {
 
 /// Nothing if the node is lost.
 std::optional<bool> is_home_of_jobs(Connection& connection, NodeId node) {
-  const Envelope question = make_envelope(address_at(node, kinds::desk), {}, ListJobs{});
+  const Envelope question = make_envelope(address_at(node, kinds::desk), {}, AskForJobs{});
   for (Duration wait = first_wait_for_jobs;; wait *= 2) {
-    if (const auto answer = connection.exchange(question, wait))
-      return !open_answer<JobList>(*answer).jobs.empty();
+    if (const auto answer = connection.exchange(question, wait)) return open_answer<HasJobs>(*answer).any;
     if (wait >= last_wait_for_jobs && is_lost(connection, node)) return std::nullopt;
     if (wait == first_wait_for_jobs) {
       notice(fmt::format("waiting for {} to say whether it is the home of jobs; --force skips that",
@@ -87,7 +87,7 @@ int remove(const Arguments& arguments) {
     return 0;
   }
   std::optional<bool> has_jobs;
-  if (node != connection.self() && !arguments.has("force")) {
+  if (node != connection.entrance() && !arguments.has("force")) {
     has_jobs = is_home_of_jobs(connection, node);
     if (has_jobs.value_or(false)) {
       throw Error(Fault::operation,

@@ -17,7 +17,7 @@ constexpr Duration slice = 100ms;
 
 pid_t require_node(const StateDirectory& directory) {
   if (const std::optional<pid_t> process = directory.running_node()) return *process;
-  const char* const what = directory.was_set_up() ? "its node is not running" : "none has been set up";
+  const char* const what = directory.holds_node() ? "its node is not running" : "none has been set up";
   throw Error(Fault::unreachable,
               fmt::format("no grid in {}: {}; start it with `souk up`", directory.path().string(), what));
 }
@@ -37,12 +37,24 @@ KeyText read_key(const StateDirectory& directory) {
 
 }  // namespace
 
-Connection::Connection(StateDirectory directory)
-    : directory_(std::move(directory)),
-      process_(require_node(directory_)),
-      keys_(key_pair_of(read_key(directory_))),
-      self_(node_id_of(keys_.public_key)) {
+Connection::Connection(StateDirectory directory) : directory_(std::move(directory)) {
+  if (directory_.uses_login()) {
+    self_ = login_.emplace(directory_).home();
+    if (login_line() == nullptr) throw login_->no_node_answers();
+    return;
+  }
+  process_ = require_node(directory_);
+  keys_ = key_pair_of(read_key(directory_));
+  self_ = node_id_of(keys_.public_key);
   local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
+}
+
+Caller* Connection::login_line() {
+  if (line_) return line_->caller.get();
+  line_ = login_->dial(hook_);
+  if (!line_) return nullptr;
+  if (!roster_) take_roster(line_->roster);
+  return line_->caller.get();
 }
 
 Caller* Connection::detour() {
@@ -61,11 +73,11 @@ Caller* Connection::detour() {
 std::optional<Envelope> Connection::exchange(const Envelope& question, Duration timeout) {
   hook_();
   const std::optional<pid_t> process = directory_.running_node();
-  if (process && *process != process_) {
+  if (local_ && process && *process != process_) {
     process_ = *process;
     local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
   }
-  Caller* const caller = process && local_ ? &*local_ : detour();
+  Caller* const caller = login_ ? login_line() : process ? &*local_ : detour();
   if (caller == nullptr) {
     std::this_thread::sleep_for(slice);
     return std::nullopt;
@@ -79,11 +91,16 @@ std::optional<Envelope> Connection::exchange(const Envelope& question, Duration 
   }
   if (caller->was_refused()) std::this_thread::sleep_for(slice);
   detour_.reset();
+  line_.reset();
   return std::nullopt;
 }
 
 Error Connection::no_answer_from(NodeId node) const {
-  if (node != this_node && node != self_ && roster_ && has_own_node()) {
+  if (login_ && node == this_node) {
+    return {Fault::unreachable,
+            "the grid did not answer; try again, and see `souk status` for what took effect"};
+  }
+  if (roster_ && (login_ || (node != this_node && node != self_ && has_own_node()))) {
     return {Fault::unreachable,
             fmt::format("node {} does not answer; see `souk nodes`", roster_->name_of(node))};
   }
@@ -95,17 +112,26 @@ Error Connection::no_answer_from(NodeId node) const {
                   access(log.c_str(), F_OK) == 0 ? log : "its log")};
 }
 
+void Connection::take_roster(const Members& entries) {
+  roster_.emplace(self_);
+  for (const Member& member : entries.members) roster_->merge(member);
+  for (const Person& person : entries.people) roster_->merge(person);
+}
+
 const Roster& Connection::roster() {
-  if (!roster_) {
-    Roster fetched(self_);
-    for (const Member& member : ask<Members>(kinds::census, AskRoster{}).members) fetched.merge(member);
-    roster_ = std::move(fetched);
-  }
+  if (!roster_) take_roster(ask<Members>(kinds::census, AskRoster{}));
   return *roster_;
 }
 
+std::string Connection::account() { return login_ ? login_->account() : roster().own().owner; }
+
+bool Connection::is_admin() {
+  const std::string name = account();
+  return roster().is_admin(name);
+}
+
 std::string Connection::name_of(NodeId node) {
-  if (roster().find(node) == nullptr && has_own_node()) roster_.reset();
+  if (roster().find(node) == nullptr && (login_ || has_own_node())) roster_.reset();
   return roster().name_of(node);
 }
 

@@ -1,4 +1,4 @@
-// A client's line to the grid: through its own node or, once that has stopped, through any other.
+// A client's line to the grid: through its own node or its login's home or, failing that, through any other.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,7 @@
 #include "platform/net/call.hpp"
 #include "platform/net/caller.hpp"
 #include "platform/net/keys.hpp"
+#include "tools/client/login.hpp"
 #include "tools/client/state_directory.hpp"
 
 namespace souk {
@@ -26,7 +27,7 @@ class Connection {
   /// Long, since an answer may have to wait for a slow disk.
   static constexpr Duration usual_timeout = 60s;
 
-  /// Throws Error if no node runs in the directory.
+  /// Throws Error if no node runs in the directory, or none answers its login.
   explicit Connection(StateDirectory directory);
 
   /// Called whenever a wait is interrupted, and a few times a second. It may throw.
@@ -45,7 +46,15 @@ class Connection {
     return ask<Answer>(address_at(this_node, local_agent), question, timeout);
   }
 
+  /// The node where a job's plain number belongs.
   NodeId self() const { return self_; }
+  /// Whom the grid takes this client for.
+  std::string account();
+  bool is_admin();
+  /// Null for a client that goes through its own node.
+  const Login* login() const { return login_ ? &*login_ : nullptr; }
+  /// The node that answers for `this_node`.
+  NodeId entrance() const { return line_ ? line_->node : self_; }
   /// Fetched on first use. Until then the connection knows no way round its own node.
   const Roster& roster();
   /// Fetches the roster again for a node that has joined since.
@@ -58,9 +67,13 @@ class Connection {
  private:
   Error no_answer_from(NodeId node) const;
   Caller* detour();
+  Caller* login_line();
+  void take_roster(const Members& entries);
 
   StateDirectory directory_;
-  pid_t process_;
+  std::optional<Login> login_;
+  std::optional<Login::Line> line_;
+  pid_t process_ = 0;
   std::optional<Caller> local_;
   std::optional<Caller> detour_;
   std::size_t detours_tried_ = 0;

@@ -7,6 +7,7 @@
 
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
+#include "tools/client/job_search.hpp"
 
 namespace souk {
 namespace {
@@ -23,7 +24,7 @@ std::string job_label(Connection& connection, const JobId& job) {
 }
 
 JobHandle JobHandle::named(Connection& connection, const std::string& text) {
-  if (text == "last") return {connection, connection.ask<Submitted>(kinds::desk, FindLastJob{}).job};
+  if (text == "last") return {connection, last_job(connection)};
   const char* const end = text.data() + std::min(text.find('@'), text.size());
   std::uint64_t number = 0;
   const auto [stop, failure] = std::from_chars(text.data(), end, number);

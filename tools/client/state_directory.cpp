@@ -17,6 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* lock_name = "node.lock";
+/// With a dot, which no host's folder has.
+constexpr const char* login_name = "login.key";
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -25,20 +27,27 @@ std::string variable(const char* name) {
 
 }  // namespace
 
-StateDirectory::StateDirectory(const fs::path& path) : path_(fs::absolute(path)) {}
+StateDirectory::StateDirectory(const fs::path& path)
+    : path_(fs::absolute(path)), login_file_(path_ / login_name) {}
 
 StateDirectory StateDirectory::chosen(const std::optional<std::string>& given) {
   if (given && given->empty()) throw Error(Fault::input, "--dir is empty; name a directory");
   if (const std::string path = given.value_or(variable("SOUK_DIR")); !path.empty())
     return StateDirectory(path);
-  if (!variable("XDG_STATE_HOME").empty())
-    return StateDirectory(fs::path(variable("XDG_STATE_HOME")) / "souk" / host_name());
-  if (variable("HOME").empty())
+  fs::path states = variable("XDG_STATE_HOME");
+  if (states.empty() && variable("HOME").empty())
     throw Error(Fault::input, "HOME is not set; name a state directory with --dir");
-  return StateDirectory(fs::path(variable("HOME")) / ".local/state/souk" / host_name());
+  if (states.empty()) states = fs::path(variable("HOME")) / ".local/state";
+  StateDirectory own(states / "souk" / host_name());
+  own.login_file_ = own.path_.parent_path() / login_name;
+  return own;
 }
 
-bool StateDirectory::was_set_up() const {
+bool StateDirectory::uses_login() const {
+  return access(login_file_.c_str(), F_OK) == 0 && !holds_node() && !running_node();
+}
+
+bool StateDirectory::holds_node() const {
   return access(store_file().c_str(), F_OK) == 0 || access(key_file().c_str(), F_OK) == 0;
 }
 

@@ -30,7 +30,13 @@ class StateDirectory {
   std::string store_file() const { return file(store_name); }
   /// A copy of the node's secret key, with which a client can reach the grid after the node has stopped.
   std::string key_file() const { return file("node.key"); }
-  bool was_set_up() const;
+  bool holds_node() const;
+  /// Whether it leads to a grid, by a node or a login.
+  bool was_set_up() const { return holds_node() || uses_login(); }
+  /// What `souk login` keeps. The default folders of hosts that share a home share this too.
+  const std::filesystem::path& login_file() const { return login_file_; }
+  /// A node comes before a login.
+  bool uses_login() const;
 
   /// Those of the further nodes that `souk up --nodes` starts. The first of them is number 2.
   StateDirectory sibling(unsigned number) const;
@@ -46,6 +52,7 @@ class StateDirectory {
 
  private:
   std::filesystem::path path_;
+  std::filesystem::path login_file_;
 };
 
 }  // namespace souk

@@ -13,8 +13,8 @@
 #include "platform/net/invitation.hpp"
 #include "platform/net/listen_address.hpp"
 #include "tools/client/environment.hpp"
+#include "tools/client/private_file.hpp"
 #include "tools/daemon/config_file.hpp"
-#include "tools/daemon/private_file.hpp"
 #include "tools/daemon/spawn.hpp"
 
 namespace souk {
@@ -92,12 +92,28 @@ NodeOptions options_for(const NodeOptions& all, unsigned number, bool renames_fi
   return own;
 }
 
+/// Someone who may not invite needs an invitation with a use for each node.
+std::string invitation_for_sibling(const StateDirectory& directory, const NodeOptions& options) {
+  Connection first(directory);
+  if (!options.invitation.empty() && !first.is_admin()) return options.invitation;
+  return format_invitation(make_invitation(first, {.valid_for = 1min}));
+}
+
 }  // namespace
 
-std::string make_invitation(Connection& connection, std::uint32_t uses, Duration valid_for) {
+Invitation make_invitation(Connection& connection, Invite terms) {
   const KeyPair keys = generate_key_pair();
-  const auto inviter = connection.ask<Members>(kinds::membership, Invite{keys.public_key, uses, valid_for});
-  return format_invitation({inviter.members.at(0).contact, keys.secret_key});
+  terms.key = keys.public_key;
+  const auto inviter = connection.ask<Members>(kinds::membership, terms);
+  return {inviter.members.at(0).contact, keys.secret_key,
+          terms.account ? *terms.account : connection.account()};
+}
+
+void check_not_logged_in(const StateDirectory& directory, const NodeOptions& options) {
+  if (!options.invitation.empty() || !directory.uses_login()) return;
+  throw Error(Fault::input,
+              "you are logged in to a grid, which a new one here would hide; add this machine to it "
+              "with --join INVITATION, or give another --dir");
 }
 
 Started bring_up(const StateDirectory& directory, const Settings& settings, Remembered remembered) {
@@ -107,6 +123,7 @@ Started bring_up(const StateDirectory& directory, const Settings& settings, Reme
   if (remembered == Remembered::forget) all.clear();
   all.insert(all.end(), settings.begin(), settings.end());
   const NodeOptions options = interpret(all);
+  check_not_logged_in(directory, options);
   const std::string after = format_config(settings_of(options));
   if (directory.running_node() && (after != before || !options.invitation.empty())) {
     throw Error(Fault::operation,
@@ -115,17 +132,15 @@ Started bring_up(const StateDirectory& directory, const Settings& settings, Reme
   }
   // A lone node that gains siblings gives up its host's name for the first of theirs.
   const bool renames_first =
-      directory.was_set_up() && options.invitation.empty() && directory.existing_siblings().empty();
+      directory.holds_node() && options.invitation.empty() && directory.existing_siblings().empty();
   std::vector<StateDirectory> started;
   try {
     for (unsigned number = 1; number <= options.nodes; ++number) {
       const StateDirectory own = number == 1 ? directory : directory.sibling(number);
       if (own.running_node()) continue;
       NodeOptions own_options = options_for(options, number, renames_first);
-      if (number > 1) {
-        Connection first(directory);
-        own_options.invitation = own.was_set_up() ? "" : make_invitation(first, 1, 1min);
-      }
+      if (number > 1)
+        own_options.invitation = own.holds_node() ? "" : invitation_for_sibling(directory, options);
       start_node(own, own_options, options.nodes == 1 ? host_name() : fmt::format("n{}", number));
       started.push_back(own);
     }

@@ -23,10 +23,13 @@ enum class Remembered { keep, forget };
 Started bring_up(const StateDirectory& directory, const Settings& settings,
                  Remembered remembered = Remembered::keep);
 
+/// Throws Error if a node with these options would found a grid in front of the directory's login.
+void check_not_logged_in(const StateDirectory& directory, const NodeOptions& options);
+
 /// Returns how many were running.
 std::uint32_t bring_down(const StateDirectory& directory);
 
-/// A line that lets `uses` nodes join through this connection's node.
-std::string make_invitation(Connection& connection, std::uint32_t uses, Duration valid_for);
+/// Opens an invitation on these terms, under a new key, at this connection's node.
+Invitation make_invitation(Connection& connection, Invite terms);
 
 }  // namespace souk

@@ -85,7 +85,7 @@ void back_up(const StateDirectory& directory, const fs::path& file) {
 void restore(const StateDirectory& directory, const fs::path& file) {
   const Descriptor input(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   if (!input) throw Error(Fault::input, fmt::format("cannot read {}: {}", file.string(), errno_text(errno)));
-  if (directory.was_set_up()) {
+  if (directory.holds_node()) {
     throw Error(Fault::operation,
                 fmt::format("{} holds a node already; stop it and move the directory aside, or "
                             "restore into another --dir",

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "platform/core/errand_thread.hpp"
-#include "platform/delivery/envelope.hpp"
+#include "platform/store/backup_protocol.hpp"
 #include "platform/store/sqlite_store.hpp"
 
 namespace souk {
-
-/// From a client on the same node. Answered by Agreed.
-struct CopyStore {
-  std::string path;
-  SOUK_MESSAGE(CopyStore, path)
-};
 
 class BackupService final : public Service {
  public:

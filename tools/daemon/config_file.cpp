@@ -25,6 +25,10 @@ std::string text_of(const toml::node& value, const std::string& origin) {
   throw Error(Fault::input, origin + " needs one string or number");
 }
 
+bool repeats(const std::string& key) {
+  return key == "label" || key == "labels" || key == "only-account" || key == "only-accounts";
+}
+
 void check_nesting(const std::string& file, std::string_view content) {
   std::size_t line = 1;
   std::size_t dots = 0;
@@ -48,11 +52,10 @@ Settings parse_config(const std::string& file, std::string_view content) try {
     std::ranges::transform(key, key.begin(),
                            [](unsigned char letter) { return letter == '_' ? '-' : std::tolower(letter); });
     const std::string origin = fmt::format("{}:{}: {}", file, name.source().begin.line, name.str());
-    const bool takes_many = key == "label" || key == "labels";
-    if (takes_many && value.is_array()) {
+    if (repeats(key) && value.is_array()) {
       for (const toml::node& element : *value.as_array())
         settings.push_back({key, text_of(element, origin), origin});
-    } else if (takes_many && value.is_table()) {
+    } else if (key.starts_with("label") && value.is_table()) {
       for (const auto& [label, text] : *value.as_table()) {
         settings.push_back({key, fmt::format("{}={}", label.str(), text_of(text, origin)), origin});
       }
@@ -74,15 +77,13 @@ Settings read_config(const std::string& path) {
 
 std::string format_config(const Settings& settings) {
   toml::table table;
-  toml::array labels;
   for (const Setting& setting : settings) {
-    if (setting.key == "label") {
-      labels.push_back(setting.value);
+    if (repeats(setting.key)) {
+      table.insert(setting.key, toml::array()).first->second.as_array()->push_back(setting.value);
     } else {
       table.insert_or_assign(setting.key, setting.value);
     }
   }
-  if (!labels.empty()) table.insert("label", std::move(labels));
   std::ostringstream text;
   text << table << '\n';
   return text.str();

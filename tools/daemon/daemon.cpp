@@ -13,6 +13,7 @@
 #include "agents/protocol/kinds.hpp"
 #include "agents/protocol/node_protocol.hpp"
 #include "agents/staff.hpp"
+#include "agents/trust/permissions.hpp"
 #include "platform/core/log.hpp"
 #include "platform/files/file_service.hpp"
 #include "platform/membership/membership_agent.hpp"
@@ -56,7 +57,7 @@ void raise_descriptor_limit() {
 void enter(const StateDirectory& directory) {
   umask(077);
   if (chdir(directory.path().c_str()) != 0) throw_errno("cannot enter " + directory.path().string());
-  if (access(directory.store_file().c_str(), F_OK) != 0 && directory.was_set_up()) {
+  if (access(directory.store_file().c_str(), F_OK) != 0 && directory.holds_node()) {
     throw Error(Fault::operation,
                 fmt::format("the store {} is missing; restore a backup, or move the directory aside "
                             "to start afresh",
@@ -69,7 +70,7 @@ Privacy privacy_of(const StateDirectory& directory) {
   const StateDirectory outer(std::filesystem::canonical(directory.path()).parent_path().parent_path());
   const bool is_sibling = std::ranges::any_of(outer.existing_siblings(), [&](const StateDirectory& sibling) {
     std::error_code missing;
-    return outer.was_set_up() && std::filesystem::equivalent(sibling.path(), directory.path(), missing);
+    return outer.holds_node() && std::filesystem::equivalent(sibling.path(), directory.path(), missing);
   });
   return Privacy({(is_sibling ? outer : directory).path()});
 }
@@ -103,10 +104,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   Nursery nursery(directory.file("scratch"), privacy);
   raise_descriptor_limit();
 
-  const Capacity host = host_capacity();
-  const NodeProfile profile{{options.cpus.value_or(host.cpus), options.memory.value_or(host.memory)},
-                            options.labels,
-                            options.lease};
+  const NodeProfile profile = profile_of(options);
   const Descriptor signals = catch_stop_signals();
   Poller poller;
   SqliteStore store(directory.store_file(), [&poller] { poller.interrupt(); });
@@ -119,7 +117,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   std::mt19937_64 random(identity.incarnation ^ static_cast<std::uint64_t>(roster.self()));
   Container container({clock, store, roster, std::ref(random), [](std::string_view /*event*/) {}},
                       identity.incarnation, transport);
-  Gate gate(fmt::format("ipc://{}", StateDirectory::call_socket), roster, poller, container);
+  Gate gate(fmt::format("ipc://{}", StateDirectory::call_socket), roster, poller, container, screen_call);
   Topic topic(fmt::format("ipc://{}", StateDirectory::price_socket), address_at(roster.self(), kinds::ticker),
               poller, container);
   ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);
@@ -134,6 +132,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   transport.deliver_to([&](NodeId node, std::string_view packet) { container.accept_packet(node, packet); },
                        gate);
   const std::function<bool()> is_vacant = staff_node(container, roster, profile);
+  make_jobs_private(container);
   container.restore();
 
   log_info("node {} is up in cluster {} with {} {} and {} of memory", roster.own().name, roster.own().group,

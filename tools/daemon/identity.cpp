@@ -4,9 +4,10 @@
 
 #include <fstream>
 
-#include "platform/membership/membership_agent.hpp"
+#include "agents/desk/job_register.hpp"
+#include "platform/membership/roster_keeper.hpp"
 #include "platform/net/joining.hpp"
-#include "tools/daemon/private_file.hpp"
+#include "tools/client/private_file.hpp"
 
 namespace souk {
 namespace {
@@ -16,13 +17,20 @@ constexpr const char* default_cluster = "default";
 Bytes identity_key() { return make_key(tables::identity, {}); }
 
 /// Nothing if there is none, or if it is from the grid that this node belongs to already.
-std::optional<Invitation> invitation_to_use(const Roster& roster, const std::string& text) {
+std::optional<Invitation> invitation_to_use(const Roster& roster, const StoreReader& store,
+                                            const std::string& text) {
   if (text.empty()) return std::nullopt;
   Invitation invitation = parse_invitation(text);
   if (roster.find(node_id_of(invitation.inviter.key)) != nullptr) return std::nullopt;
-  if (roster.members().size() > 1) {
+  if (roster.members().size() > 1 || roster.people() != Roster(roster.self()).people()) {
     throw Error(Fault::input,
                 "this node belongs to another grid than the invitation's; join with a new --dir");
+  }
+  // They would pass to whoever has that name in the other grid.
+  if (has_jobs(store, invitation.account)) {
+    throw Error(Fault::input, fmt::format("this node holds jobs that would not be account {}'s in that grid; "
+                                          "`souk forget` them, or join with a new --dir",
+                                          invitation.account));
   }
   return invitation;
 }
@@ -57,6 +65,7 @@ void enrol(Roster& roster, SqliteStore& store, const KeyPair& keys, const Contac
   if (own.removed)
     throw Error(Fault::operation, "this node was removed from its grid; join again with a new --dir");
   own.contact = contact;
+  own.cores = profile_of(options).capacity.cpus;
   own.name = options.name.value_or(own.name);
   own.group = options.cluster.value_or(own.group);
   const Member* namesake = roster.find(own.name);
@@ -65,14 +74,11 @@ void enrol(Roster& roster, SqliteStore& store, const KeyPair& keys, const Contac
                 fmt::format("the grid already has a node named {}; choose another --name", own.name));
   }
   if (known != nullptr && own != *known) ++own.revision;
-  std::vector<Member> members{own};
-  if (const auto invitation = invitation_to_use(roster, options.invitation)) {
-    members = join_grid(*invitation, keys, Join{.member = own, .may_rename = !options.name});
+  Members entries{{own}};
+  if (const auto invitation = invitation_to_use(roster, store, options.invitation)) {
+    entries = join_grid(*invitation, keys, Join{.member = own, .may_rename = !options.name});
   }
-  std::vector<Write> writes;
-  for (const Member& member : members) {
-    if (roster.merge(member)) writes.push_back(member_record(roster.self(), member));
-  }
+  std::vector<Write> writes = merge_into(roster, entries);
   if (writes.empty()) return;
   store.submit(std::move(writes));
   store.flush();

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "platform/core/error.hpp"
 #include "routing/cluster_path.hpp"
@@ -63,6 +64,20 @@ Duration parse_lease(const Setting& setting) {
   return lease;
 }
 
+double parse_real(const Setting& setting, double least, double most, const char* wanted) {
+  double number = 0;
+  const char* const end = setting.value.data() + setting.value.size();
+  const auto [stop, failure] = std::from_chars(setting.value.data(), end, number);
+  if (failure == std::errc() && stop == end && number >= least && number <= most) return number;
+  throw Error(Fault::input,
+              fmt::format("{} needs {}, not '{}'", setting.origin, wanted, setting.value.substr(0, 80)));
+}
+
+std::optional<double> parse_floor_price(const Setting& setting) {
+  if (setting.value == "auto") return std::nullopt;
+  return parse_real(setting, 0, 1e6, "auto, or credits a core-hour from 0 to 1e6");
+}
+
 void apply(NodeOptions& options, const Setting& setting) {
   const auto& [key, value, origin] = setting;
   if (key == "name") {
@@ -81,6 +96,14 @@ void apply(NodeOptions& options, const Setting& setting) {
     add_label(options, setting);
   } else if (key == "lease") {
     options.lease = parse_lease(setting);
+  } else if (key == "floor-price") {
+    options.floor_price = parse_floor_price(setting);
+  } else if (key == "only-account" || key == "only-accounts") {
+    if (const std::string why = objection_to_user_name(value); !why.empty())
+      throw Error(Fault::input, origin + ' ' + why);
+    options.only_accounts.insert(value);
+  } else if (key == "speed") {
+    options.speed = parse_real(setting, 0.01, 100, "a number from 0.01 to 100, where 1 is a usual core");
   } else if (key == "nodes") {
     options.nodes = parse_count(origin, value, 1, max_local_nodes);
   } else {
@@ -109,6 +132,10 @@ Settings settings_of(const NodeOptions& options) {
   if (options.memory) add("mem", fmt::format("{}B", *options.memory));
   if (options.lease != NodeOptions().lease) add("lease", fmt::format("{}s", in_seconds(options.lease)));
   for (const auto& [key, value] : options.labels) add("label", fmt::format("{}={}", key, value));
+  if (options.floor_price != 0.0)
+    add("floor-price", options.floor_price ? fmt::format("{}", *options.floor_price) : "auto");
+  for (const std::string& account : options.only_accounts) add("only-account", account);
+  if (options.speed != 1) add("speed", fmt::format("{}", options.speed));
   return settings;
 }
 
@@ -117,6 +144,15 @@ Capacity host_capacity() {
   const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
   return {static_cast<std::uint32_t>(is_known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN)),
           static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+}
+
+NodeProfile profile_of(const NodeOptions& options) {
+  const Capacity host = host_capacity();
+  return {.capacity = {options.cpus.value_or(host.cpus), options.memory.value_or(host.memory), options.speed},
+          .labels = options.labels,
+          .lease = options.lease,
+          .floor_price = options.floor_price,
+          .only_accounts = options.only_accounts};
 }
 
 }  // namespace souk

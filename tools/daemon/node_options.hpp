@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,10 @@ struct NodeOptions {
   std::optional<std::uint64_t> memory;
   Labels labels;
   Duration lease = 30s;
+  /// Without one, the node sets its own.
+  std::optional<double> floor_price = 0;
+  std::set<std::string> only_accounts;
+  double speed = 1;
   /// For `souk up` alone.
   std::uint32_t nodes = 1;
 
@@ -43,5 +48,7 @@ Settings settings_of(const NodeOptions& options);
 
 /// What this process may use of its host.
 Capacity host_capacity();
+/// What a node with these options sells on this host.
+NodeProfile profile_of(const NodeOptions& options);
 
 }  // namespace souk

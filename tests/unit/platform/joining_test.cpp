@@ -10,6 +10,7 @@
 #include "platform/net/listen_address.hpp"
 #include "platform/store/sqlite_store.hpp"
 #include "tests/support/failure.hpp"
+#include "tests/support/inbox.hpp"
 #include "tests/support/real_endpoint.hpp"
 
 namespace souk::test {
@@ -53,7 +54,7 @@ struct InvitingNode : RealEndpoint {
 
   SqliteStore store{directory / "store", [] {}};
   Container container{{loop.clock, store, roster, [] { return 0; }, [](std::string_view) {}}, 1, transport};
-  Gate gate{local_endpoint(), roster, loop.poller, container};
+  Gate gate{local_endpoint(), roster, loop.poller, container, allow_every_call};
 };
 
 TEST(Joining, AnInvitationAdmitsOneNodeOverTcpOrOnTheHost) {
@@ -88,6 +89,27 @@ TEST(Joining, AGuestMayAskNothingButToJoin) {
   });
   EXPECT_TRUE(node.roster.admits_node(own.public_key));
   EXPECT_FALSE(node.roster.invitations().contains("smuggled"));
+}
+
+TEST(Gate, OneAccountsUnansweredCallsDoNotPushOutAnothers) {
+  RealEndpoint node;
+  const KeyPair alice = generate_key_pair();
+  node.roster.merge(Person{.name = "alice", .keys = {alice.public_key}});
+  Inbox calls;
+  Gate gate(node.local_endpoint(), node.roster, node.loop.poller, calls, allow_every_call);
+  node.transport.deliver_to([](NodeId, std::string_view) {}, gate);
+  const Envelope question = make_envelope(address_at(this_node, kinds::membership), {}, AskPeople{});
+  const auto ask = [&](Caller& caller, std::size_t times) {
+    const std::size_t total = calls.envelopes.size() + times;
+    while (times-- > 0) caller.send(question);
+    node.loop.run_until([&] { return calls.envelopes.size() == total; });
+  };
+  Caller owner(node.local_endpoint());
+  Caller busy(node.transport.contact().loopback, node.keys.public_key, alice);
+  ask(owner, 1);
+  while (calls.envelopes.size() <= Gate::max_pending + 1) ask(busy, 200);
+  gate.handle(make_envelope(calls.envelopes.front().from, {}, Agreed{}));
+  EXPECT_TRUE(owner.receive(1, RealLoop::patience));
 }
 
 TEST(InvitationText, SurvivesWrappingAndCatchesMistakes) {

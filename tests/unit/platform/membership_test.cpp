@@ -43,6 +43,36 @@ TEST(Roster, PrefersACurrentMemberToARemovedNamesake) {
   }
 }
 
+TEST(Roster, KeepsEveryKeyAndARevocationWhateverOrderEntriesComeIn) {
+  const std::array<Person, 4> entries{{{.name = "alice", .keys = {"a"}},
+                                       {.name = "alice", .keys = {"a", "c"}, .admin = true, .revision = 5},
+                                       {.name = "alice", .keys = {"b"}, .unix_login = "al", .revision = 5},
+                                       {.name = "alice", .revoked = true}}};
+  const Person expected{
+      .name = "alice", .keys = {"a", "b", "c"}, .unix_login = "al", .revoked = true, .revision = 5};
+  Roster direct({});
+  direct.merge(expected);
+  std::array<std::size_t, 4> order{0, 1, 2, 3};
+  do {
+    Roster roster({});
+    for (const std::size_t index : order) roster.merge(entries[index]);
+    ASSERT_EQ(*roster.person("alice"), expected);
+    ASSERT_EQ(roster.digest(), direct.digest());
+    ASSERT_FALSE(roster.merge(entries[1]));
+    ASSERT_FALSE(roster.admits_login("c"));
+  } while (std::next_permutation(order.begin(), order.end()));
+}
+
+TEST(Roster, TheFirstNodesOwnerStandsInWhenNoAdministratorIsLeft) {
+  Roster roster = sim::make_roster(sim::make_members(1));
+  roster.merge(Person{.name = "alice", .admin = true});
+  roster.merge(Person{.name = founding_account, .revision = 1});
+  EXPECT_FALSE(roster.is_admin(founding_account));
+  roster.merge(Person{.name = "alice", .revision = 1});
+  EXPECT_TRUE(roster.is_admin(founding_account));
+  EXPECT_FALSE(roster.is_admin("alice"));
+}
+
 struct MembershipTest : testing::Test, sim::VirtualGrid {
   MembershipTest()
       : VirtualGrid(1, sim::make_members(4), [](sim::VirtualHost& host) {
@@ -52,8 +82,25 @@ struct MembershipTest : testing::Test, sim::VirtualGrid {
   }
 
   template <class Question>
-  Envelope ask(const Question& question) {
-    return hosts[0].client().ask(address_at(hosts[0].id(), kinds::membership), question).value();
+  Envelope ask(const Question& question, std::size_t host = 0) {
+    return hosts[host].client().ask(address_at(hosts[host].id(), kinds::membership), question).value();
+  }
+  void log_in(const KeyText& key, std::size_t host) {
+    ask(Invite{"ticket", 1, 1h, "alice"}, host);
+    ASSERT_TRUE(ask(LogIn{.key = key, .presented_key = "ticket"}, host).holds<Members>());
+  }
+  bool all_agree() {
+    const auto agrees = [&](sim::VirtualHost& host) {
+      return host.roster().digest() == hosts[0].roster().digest();
+    };
+    return world.run_until([&] { return std::ranges::all_of(hosts, agrees); }, 5min);
+  }
+  /// The others are down meanwhile, and its mail for them is lost.
+  void alone(std::size_t host, const std::function<void()>& change) {
+    for (sim::VirtualHost& each : hosts) each.crash();
+    hosts[host].boot();
+    change();
+    hosts[host].crash();
   }
   /// The refusal, or nothing.
   std::string join(const std::string& key, const std::string& name, bool may_rename = false) {
@@ -108,6 +155,45 @@ TEST_F(MembershipTest, EveryoneHearsOfARemovalAndTheNodeIsShutOut) {
   EXPECT_TRUE(world.run_until([&] { return std::ranges::all_of(hosts, knows); }, 1s));
   EXPECT_FALSE(hosts[3].client().ask(address_at(hosts[1].id(), kinds::membership), RosterDigest{}));
   EXPECT_TRUE(ask(RemoveMember{hosts[0].id()}).holds<Refusal>());
+}
+
+TEST_F(MembershipTest, KeysAddedOnTwoNodesApartAreBothKept) {
+  const KeyText first(key_length, '1');
+  const KeyText second(key_length, '2');
+  alone(0, [&] { log_in(first, 0); });
+  alone(1, [&] { log_in(second, 1); });
+  boot();
+  ASSERT_TRUE(all_agree());
+  EXPECT_EQ(hosts[3].roster().person("alice")->keys, (std::vector{first, second}));
+}
+
+TEST_F(MembershipTest, ARevocationOvertakesWhatAnotherNodeAdmittedMeanwhile) {
+  const KeyText key(key_length, '1');
+  ask(Invite{"ticket", 2, 1h, "alice"});
+  ASSERT_TRUE(all_agree());
+  alone(1, [&] { ask(RevokeAccount{"alice"}, 1); });
+  alone(0, [&] {
+    ASSERT_EQ(join("node key", "hers"), "");
+    log_in(key, 0);
+    ask(Invite{"spare", 1, 1h, "alice"});
+    ask(ChangeAccount{"alice", true});
+  });
+  boot();
+  ASSERT_TRUE(all_agree());
+  hosts[0].restart();
+  EXPECT_FALSE(hosts[0].roster().admits_login(key));
+  EXPECT_FALSE(hosts[0].roster().admits_node("node key"));
+  EXPECT_FALSE(hosts[0].roster().is_admin("alice"));
+  EXPECT_TRUE(hosts[0].roster().invitations().empty());
+}
+
+TEST_F(MembershipTest, InvitationsDieWithTheirIssuersPowers) {
+  log_in(KeyText(key_length, '1'), 0);
+  ask(ChangeAccount{"alice", true});
+  hosts[0].client().account = "alice";
+  ask(Invite{"ticket", 1, 1h, "friend"});
+  ask(ChangeAccount{"alice", false});
+  EXPECT_TRUE(mentions(join("key", "late"), "used up"));
 }
 
 }  // namespace

@@ -23,6 +23,9 @@ join = "souk1-secret"
 cpus = 0
 mem = "1.5G"
 lease = 00:01:30
+floor_price = "auto"
+only-account = ["alice", "bob"]
+speed = 1.25
 [labels]
 gpu = true
 note = "a = \"b\""
@@ -36,7 +39,10 @@ TEST(NodeOptions, AreReadFromToml) {
                                                   .cpus = 0,
                                                   .memory = 3 << 29,
                                                   .labels = {{"gpu", "true"}, {"note", "a = \"b\""}},
-                                                  .lease = 90s}));
+                                                  .lease = 90s,
+                                                  .floor_price = std::nullopt,
+                                                  .only_accounts = {"alice", "bob"},
+                                                  .speed = 1.25}));
 }
 
 TEST(NodeOptions, AreRememberedWithoutTheInvitation) {
@@ -56,7 +62,8 @@ TEST(NodeOptions, ALaterSettingOverridesAnEarlierAndLabelsAddUp) {
 TEST(NodeOptions, AMistakeIsNamedByFileLineAndKey) {
   for (const std::string line :
        {"cpu = 2", "cpus = -1", "cpus = [1]", "mem = 4", "lease = '10ms'", "name = 'a@b'", "name = ''",
-        "cluster = '/'", "label = 'plain'", "label = 'name=x'", "nodes = 0"}) {
+        "cluster = '/'", "label = 'plain'", "label = 'name=x'", "nodes = 0", "floor-price = -1",
+        "floor-price = nan", "speed = 0", "only-account = 'a b'"}) {
     EXPECT_THAT(failure_in("# options\n" + line),
                 StartsWith("node.toml:2: " + line.substr(0, line.find(' '))));
   }

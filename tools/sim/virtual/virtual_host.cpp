@@ -11,6 +11,7 @@ constexpr Duration turn_time = 10us;
 Roster with_stored_entries(Roster roster, const StoreReader& store) {
   Roster stored = load_roster(store, roster.self());
   for (const auto& [node, member] : stored.members()) roster.merge(member);
+  for (const auto& [name, person] : stored.people()) roster.merge(person);
   roster.invitations() = stored.invitations();
   return roster;
 }
