@@ -8,6 +8,7 @@
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
 #include "tools/client/job_search.hpp"
+#include "tools/client/passes.hpp"
 
 namespace souk {
 namespace {
@@ -36,6 +37,7 @@ JobHandle JobHandle::named(Connection& connection, const std::string& text) {
 }
 
 JobHandle JobHandle::submit(Connection& connection, const Submit& submission) {
+  leave_passes(connection, submission.spec);
   return {connection, connection.ask<Submitted>(kinds::desk, submission).job};
 }
 
