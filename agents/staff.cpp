@@ -1,10 +1,13 @@
 #include "agents/staff.hpp"
 
+#include "agents/bank/bank_agent.hpp"
+#include "agents/bank/teller_agent.hpp"
 #include "agents/census/census_agent.hpp"
 #include "agents/census/ticker_agent.hpp"
 #include "agents/census/tracer_agent.hpp"
 #include "agents/desk/desk_agent.hpp"
 #include "agents/planning/broker_agent.hpp"
+#include "agents/planning/historian_agent.hpp"
 #include "agents/request/request_agent.hpp"
 #include "agents/resource/resource_agent.hpp"
 #include "agents/router/cluster_agent.hpp"
@@ -21,6 +24,9 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   container.define(kinds::request, {Persistence::durable, [](const Archive& state) {
                                       return std::make_shared<RequestAgent>(unarchive<JobState>(state));
                                     }});
+  container.define(kinds::bank, {Persistence::durable, [](const Archive& state) {
+                                   return std::make_shared<BankAgent>(unarchive<BankState>(state));
+                                 }});
   container.define(kinds::router, {Persistence::summoned,
                                    [](const Archive& /*none*/) { return std::make_shared<RouterAgent>(); }});
   auto resource = std::make_shared<ResourceAgent>(profile);
@@ -29,6 +35,8 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   container.station(kinds::cluster, std::make_shared<ClusterAgent>(profile.fan_out));
   container.station(kinds::tracer, std::make_shared<TracerAgent>());
   container.station(kinds::broker, std::make_shared<BrokerAgent>(profile.lease));
+  container.station(kinds::historian, std::make_shared<HistorianAgent>());
+  container.station(kinds::teller, std::make_shared<TellerAgent>());
   container.station(kinds::desk, std::make_shared<DeskAgent>());
   container.station(kinds::census, std::make_shared<CensusAgent>());
   container.station(kinds::ticker, std::make_shared<TickerAgent>());

@@ -17,6 +17,7 @@ struct Credits {
   static constexpr double most = 1e9;
 
   static Credits of(double credits) { return {std::llround(credits * 1e6)}; }
+  static Credits rounded_down(double credits) { return {static_cast<std::int64_t>(credits * 1e6)}; }
   double whole() const { return static_cast<double>(micro) / 1e6; }
 
   auto operator<=>(const Credits&) const = default;

@@ -20,7 +20,4 @@ struct Rate {
   auto operator<=>(const Rate&) const = default;
 };
 
-/// What ordinary jobs bid, all together, on a node with that many cores.
-inline Rate default_bid(double cores) { return Rate::of_credits(cores); }
-
 }  // namespace souk

@@ -20,6 +20,7 @@ struct Aim {
   std::optional<Duration> time_left;
   std::optional<Credits> budget;
   std::optional<Rate> fixed_bid;
+  SOUK_FIELDS(time_left, budget, fixed_bid)
 };
 
 struct JobView {
@@ -46,6 +47,7 @@ struct NodeView {
   /// The job's tasks that run or are paused here, and how far the least advanced has come, at speed 1.
   std::uint64_t started = 0;
   Duration progress{};
+  SOUK_FIELDS(cores, speed, floor, default_bid, rivals, task_cores, started, progress)
 };
 
 /// A `doubtful` job misses its aim by the best guess, but may be lucky, and so it tries.

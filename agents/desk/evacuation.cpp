@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agents/bank/standings.hpp"
 #include "agents/desk/job_register.hpp"
 
 namespace souk {
@@ -56,6 +57,11 @@ void Evacuation::on(Context& context, const Address& /*from*/, const AgentList& 
   for (auto job = jobs.begin(); job != jobs.end() && asked < moves_at_once && !candidates_->empty(); ++job) {
     if (stuck_.contains(*job)) continue;
     context.notify({context.node(), *job}, MoveHome{*candidates_});
+    ++asked;
+  }
+  const AgentId bank = address_of_bank(context.roster()).agent;
+  if (!candidates_->empty() && Records(context.records().store(), bank).packed_agent()) {
+    context.notify({context.node(), bank}, MoveHome{*candidates_});
     ++asked;
   }
   const bool moving = asked > 0 || list.handing_over;

@@ -17,38 +17,43 @@ constexpr Duration poll_interval = 30s;
 }  // namespace
 
 void BrokerAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting>(
+  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting, AskSurvey>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
 void BrokerAgent::on(Context& context, const Address& from, Enlist terms) {
   if (token_of_.contains(from.agent)) on(context, from, Withdraw{});
   const Token token = digest(pack(terms));
-  Pool pool(terms.needs.requirements, occupancies_);
-  ++accounts_.try_emplace(token, Account{std::move(terms), std::move(pool)}).first->second.jobs;
+  OpenJobs& open = open_jobs_[terms.needs.account];
+  open.with_aims += terms.job != JobId{} ? 1 : 0;
+  if (++open.all == limits::open_jobs_at_home)
+    context.notify(context.local(kinds::desk), Crowding{true, terms.needs.account});
+  ++orders_.try_emplace(token, Order{Pool(std::move(terms), occupancies_)}).first->second.jobs;
   token_of_[from.agent] = token;
-  if (token_of_.size() == limits::open_jobs_at_home)
-    context.notify(context.local(kinds::desk), Crowding{true});
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Demand& demand) {
   const auto token = token_of_.find(from.agent);
   if (token == token_of_.end()) return;
-  Account& account = accounts_.at(token->second);
-  account.pool.update(from.agent, demand, context.now());
-  get_in_line(token->second, account);
+  Order& order = orders_.at(token->second);
+  order.pool.update(from.agent, demand, context.now());
+  get_in_line(token->second, order);
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Withdraw& /*withdrawal*/) {
   const auto entry = token_of_.extract(from.agent);
   if (!entry) return;
   if (from.node != context.node()) context.notify({context.node(), from.agent}, Struck{});
-  Account& account = accounts_.at(entry.mapped());
-  account.pool.remove(from.agent);
-  account.last_used = context.now();
-  if (--account.jobs == 0 && !account.discovery && !account.is_in_line) accounts_.erase(entry.mapped());
-  if (token_of_.size() + 1 == limits::open_jobs_at_home)
-    context.notify(context.local(kinds::desk), Crowding{false});
+  Order& order = orders_.at(entry.mapped());
+  order.pool.remove(from.agent);
+  const Enlist& terms = order.pool.terms();
+  OpenJobs& open = open_jobs_[terms.needs.account];
+  open.with_aims -= terms.job != JobId{} ? 1 : 0;
+  if (open.all-- == limits::open_jobs_at_home)
+    context.notify(context.local(kinds::desk), Crowding{false, terms.needs.account});
+  // No later job can use the offers of one that had them to itself.
+  order.last_used = terms.job == JobId{} ? context.now() : context.now() - linger;
+  if (--order.jobs == 0 && !order.discovery && !order.is_in_line) orders_.erase(entry.mapped());
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Undeliverable& bounce) {
@@ -56,28 +61,39 @@ void BrokerAgent::on(Context& context, const Address& from, const Undeliverable&
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Offer& offer) {
-  const auto found = accounts_.find(offer.token);
-  if (found != accounts_.end() && found->second.discovery)
+  const auto found = orders_.find(offer.token);
+  if (found != orders_.end() && found->second.discovery)
     found->second.pool.take_offer(from.node, offer, context.now());
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const AskResting& question) {
   const auto token = token_of_.find(question.job);
   RestingNodes answer;
-  if (token != token_of_.end()) answer.nodes = accounts_.at(token->second).pool.resting(context.now());
+  const Pool* pool = token == token_of_.end() ? nullptr : &orders_.at(token->second).pool;
+  if (pool != nullptr && acts_for(from, pool->terms().needs.account))
+    answer.nodes = pool->resting(context.now());
   context.notify(from, answer);
+}
+
+void BrokerAgent::on(Context& context, const Address& from, const AskSurvey& /*question*/) {
+  const auto token = token_of_.find(from.agent);
+  if (token == token_of_.end()) return;
+  Order& order = orders_.at(token->second);
+  get_in_line(token->second, order);
+  context.notify(
+      from, Survey{order.pool.views(context.now()), open_jobs_[order.pool.terms().needs.account].with_aims});
 }
 
 void BrokerAgent::on_restart_of(Context& context, NodeId node) {
   for (const Token token : served_) {
-    Account& account = accounts_.at(token);
-    account.pool.drop_offer(node);
-    if (account.discovery) account.discovery->ask(context, node);
+    Order& order = orders_.at(token);
+    order.pool.drop_offer(node);
+    if (order.discovery) order.discovery->ask(context, node);
   }
 }
 
-void BrokerAgent::get_in_line(Token token, Account& account) {
-  if (!account.discovery && account.pool.wants_offers() && !std::exchange(account.is_in_line, true))
+void BrokerAgent::get_in_line(Token token, Order& order) {
+  if (!order.discovery && order.pool.wants_offers() && !std::exchange(order.is_in_line, true))
     line_.push_back(token);
 }
 
@@ -85,21 +101,22 @@ void BrokerAgent::rotate(Context& context) {
   const Instant now = context.now();
   const bool is_contended = served_.size() + line_.size() > max_served;
   std::erase_if(served_, [&](Token token) {
-    Account& account = accounts_.at(token);
-    const bool has_had_its_turn = !account.pool.wants_offers() || now >= account.served_since + turn_length;
-    if (!(is_contended && has_had_its_turn) && (account.jobs > 0 || now < account.last_used + linger))
+    Order& order = orders_.at(token);
+    const bool has_had_its_turn = !order.pool.wants_offers() || now >= order.served_since + turn_length;
+    if (!(is_contended && has_had_its_turn) && (order.jobs > 0 || now < order.last_used + linger))
       return false;
-    account.discovery.reset();
-    account.pool.drop_all_offers();
-    get_in_line(token, account);
-    if (account.jobs == 0) accounts_.erase(token);
+    order.discovery.reset();
+    order.pool.drop_all_offers();
+    get_in_line(token, order);
+    if (order.jobs == 0) orders_.erase(token);
     return true;
   });
   for (; !line_.empty() && served_.size() < max_served; line_.pop_front()) {
-    Account& account = accounts_.at(line_.front());
-    account.is_in_line = false;
-    account.served_since = now;
-    account.discovery.emplace(Query{context.self(), line_.front(), account.terms.needs, account.terms.bid});
+    Order& order = orders_.at(line_.front());
+    order.is_in_line = false;
+    order.served_since = now;
+    const Enlist& terms = order.pool.terms();
+    order.discovery.emplace(Query{context.self(), line_.front(), terms.needs, terms.bid, {}, terms.job});
     served_.push_back(line_.front());
   }
 }
@@ -125,9 +142,9 @@ void BrokerAgent::settle(Context& context) {
   for (std::size_t turn = 0; turn < served_.size(); ++turn) {
     served_.push_back(served_.front());
     served_.pop_front();
-    Account& account = accounts_.at(served_.back());
-    if (carry_out(context, account.pool.plan(context.now()))) return context.wake_at(context.now() + 10ms);
-    if (account.discovery) account.discovery->settle(context, account.pool);
+    Order& order = orders_.at(served_.back());
+    if (carry_out(context, order.pool.plan(context.now()))) return context.wake_at(context.now() + 10ms);
+    if (order.discovery) order.discovery->settle(context, order.pool);
   }
 }
 

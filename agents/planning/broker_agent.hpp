@@ -21,8 +21,8 @@ class BrokerAgent final : public Agent {
 
  private:
   using Token = std::uint64_t;
-  struct Account {
-    Enlist terms;
+  /// A standing order for one kind of task.
+  struct Order {
     Pool pool;
     std::size_t jobs = 0;
     /// Set while it is among the few that are being served.
@@ -38,14 +38,21 @@ class BrokerAgent final : public Agent {
   void on(Context& context, const Address& from, const Undeliverable& bounce);
   void on(Context& context, const Address& from, const Offer& offer);
   void on(Context& context, const Address& from, const AskResting& question);
-  void get_in_line(Token token, Account& account);
+  void on(Context& context, const Address& from, const AskSurvey& question);
+  void get_in_line(Token token, Order& order);
   void rotate(Context& context);
   bool carry_out(Context& context, const Decisions& decisions) const;
 
   Duration lease_;
   Occupancies occupancies_;
-  std::map<Token, Account> accounts_;
+  std::map<Token, Order> orders_;
   std::map<JobId, Token> token_of_;
+  struct OpenJobs {
+    std::uint64_t all = 0;
+    std::uint64_t with_aims = 0;
+  };
+  /// By account.
+  std::map<std::string, OpenJobs> open_jobs_;
   std::deque<Token> served_;
   std::deque<Token> line_;
   Instant poll_at_;

@@ -20,6 +20,7 @@ class NodeHealth {
   /// After its rest, a suspect gets one task at a time until one succeeds.
   bool is_suspect(NodeId node) const;
   Instant rest_end(NodeId node) const;
+  bool has_succeeded(NodeId node) const { return records_.contains(node) && records_.at(node).has_succeeded; }
 
  private:
   struct Record {

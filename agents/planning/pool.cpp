@@ -15,6 +15,12 @@ constexpr Duration recall_interval = 50ms;
 constexpr std::uint32_t spare_waiting_agents = 4;
 constexpr std::uint32_t spare_waiting_agents_of_all_pools = 64;
 
+template <class Key, class Value>
+Value value_at(const std::map<Key, Value>& values, const Key& key) {
+  const auto found = values.find(key);
+  return found == values.end() ? Value{} : found->second;
+}
+
 }  // namespace
 
 struct Pool::Candidate {
@@ -30,7 +36,9 @@ struct Pool::Candidate {
   /// Tasks placed in this plan, by job.
   std::map<JobId, std::uint64_t> placed;
 
-  auto rank() const { return std::tuple(free_slots == 0, offer->price, crowding); }
+  /// What the buyer wants there already, which its rivals leave out.
+  double own_cores = 0;
+  std::tuple<bool, NodeRank, double> rank;
 };
 
 void Pool::account(const JobId& id, Job& job, const Placed& placed, bool adding) {
@@ -41,7 +49,8 @@ void Pool::account(const JobId& id, Job& job, const Placed& placed, bool adding)
   Occupancy& occupancy = occupancies_[load.node];
   change(occupancy.cores, placed.cores);
   change(occupancy.agents, 1);
-  change(occupancy.waiting_agents, load.waiting > 0);
+  change(occupancy.waiting_agents[terms_.needs.account], load.waiting > 0);
+  change(cores_[load.node], placed.cores);
   change(waiting_agents_[load.node], load.waiting > 0);
   change(job.backlog[load.node], load.waiting);
   if (occupancy.agents == 0) occupancies_.erase(load.node);
@@ -71,12 +80,14 @@ void Pool::judge(Job& job, NodeId node, const Conduct& conduct, Instant now) {
 void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   Job& job = jobs_[id];
   job.mean_run_time = demand.mean_run_time;
+  job.task = task_ = demand.task;
+  aim_ = demand.aim;
   set_queued(id, job, demand.queued);
   for (const Load& load : demand.loads) {
     if (const auto old = job.placed.extract(load.epoch)) account(id, job, old.mapped(), false);
     const auto tasks = static_cast<double>(load.waiting + load.running);
     if (tasks == 0) continue;
-    Placed placed{load, tasks * task_.cpus};
+    Placed placed{load, tasks * terms_.needs.requirements.cpus};
     if (const auto supply = supplies_.find(load.node); supply != supplies_.end()) {
       const Capacity& capacity = supply->second.offer.capacity;
       placed.cores = std::min(tasks * weight_on(capacity), 2.0 * capacity.cpus);
@@ -101,7 +112,8 @@ void Pool::remove(const JobId& id) {
 
 void Pool::take_offer(NodeId node, const Offer& offer, Instant now) {
   out_of_touch_.erase(node);
-  if (!offer.problem.empty() || weight_on(offer.capacity) > offer.capacity.cpus + weight_rounding)
+  if (!offer.problem.empty() || weight_on(offer.capacity) > offer.capacity.cpus + weight_rounding ||
+      offer.affordable == 0)
     return drop_offer(node);
   Supply& supply = supplies_[node];
   supply.offer = offer;
@@ -136,28 +148,63 @@ std::map<NodeId, Duration> Pool::resting(Instant now) const {
   return nodes;
 }
 
+NodeView Pool::view_of(const Offer& offer) const {
+  return {static_cast<double>(offer.capacity.cpus),
+          offer.capacity.speed,
+          offer.floor,
+          offer.default_bid,
+          offer.rivals,
+          weight_on(offer.capacity)};
+}
+
+std::map<NodeId, NodeView> Pool::views(Instant now) const {
+  std::map<NodeId, NodeView> nodes;
+  for (const auto& [node, supply] : supplies_) {
+    if (health_.rest_end(node) <= now) nodes[node] = view_of(supply.offer);
+  }
+  return nodes;
+}
+
+void Pool::rank(Candidate& candidate) const {
+  NodeView view = view_of(*candidate.offer);
+  if (terms_.job == JobId{}) view.rivals.demand = candidate.offer->wanted_by_others;
+  candidate.rank = {candidate.free_slots == 0, rank_node(aim_, task_, view, candidate.own_cores),
+                    candidate.crowding};
+}
+
 std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) const {
+  // Below the floor a task would run only part of the time, and could not leave for a node that falls idle.
+  const auto pays_floor = [&](const Offer& offer) {
+    return offer.affordable + weight_rounding >= weight_on(offer.capacity);
+  };
+  const bool has_choice =
+      std::ranges::any_of(supplies_, [&](const auto& entry) { return pays_floor(entry.second.offer); });
   std::vector<Candidate> candidates;
   for (const auto& [node, supply] : supplies_) {
     const Instant usable_from = std::max(supply.usable_from, health_.rest_end(node));
     if (now < usable_from) decisions.review_at = std::min(decisions.review_at, usable_from);
     if (now < usable_from || now > supply.heard_at + offer_lifetime) continue;
     const auto occupancy = occupancies_.find(node);
-    const Occupancy own = occupancy == occupancies_.end() ? Occupancy{} : occupancy->second;
-    const auto waiting = waiting_agents_.find(node);
+    static const Occupancy vacant;
+    const Occupancy& own = occupancy == occupancies_.end() ? vacant : occupancy->second;
     const double cores = supply.offer.capacity.cpus;
     const double wanted = supply.offer.wanted_by_others + own.cores;
     const double weight = weight_on(supply.offer.capacity);
     const auto slots_in = [&](double room) {
       return static_cast<std::uint32_t>(std::max(0.0, room + weight_rounding) / weight);
     };
-    Candidate candidate{node, &supply.offer, slots_in(cores), slots_in(cores - wanted), wanted / cores};
+    if (!pays_floor(supply.offer) && has_choice) continue;
+    const double affordable = std::max(supply.offer.affordable, weight);
+    Candidate candidate{node, &supply.offer, slots_in(std::min(cores, affordable)),
+                        slots_in(std::min(cores - wanted, affordable - own.cores)), wanted / cores};
     const auto left = [&](std::uint32_t spare, std::uint32_t used) {
       return std::max(2 * candidate.slots + spare, used) - used;
     };
     candidate.room =
-        std::min(left(spare_waiting_agents, waiting == waiting_agents_.end() ? 0 : waiting->second),
-                 left(spare_waiting_agents_of_all_pools, own.waiting_agents));
+        std::min(left(spare_waiting_agents, value_at(waiting_agents_, node)),
+                 left(spare_waiting_agents_of_all_pools, value_at(own.waiting_agents, terms_.needs.account)));
+    candidate.own_cores = terms_.job == JobId{} ? own.cores : value_at(cores_, node);
+    rank(candidate);
     candidate.on_probation = health_.is_suspect(node);
     candidates.push_back(std::move(candidate));
   }
@@ -182,7 +229,7 @@ void Pool::place(std::vector<Candidate>& candidates, Decisions& decisions) {
     heap.push_back(&candidate);
   }
   const auto is_worse = [](const Candidate* left, const Candidate* right) {
-    return left->rank() > right->rank();
+    return left->rank > right->rank;
   };
   std::ranges::make_heap(heap, is_worse);
   while (!heap.empty() && has_queued()) {
@@ -195,6 +242,15 @@ void Pool::place(std::vector<Candidate>& candidates, Decisions& decisions) {
   }
 }
 
+/// History sizes a job's first ranges only on a node that has proved itself, since a bad one would fail them
+/// all.
+Duration Pool::run_time_on(const Job& job, const Candidate& candidate) const {
+  const bool goes_by_history =
+      job.mean_run_time == 0s && job.task.basis == Basis::history && health_.has_succeeded(candidate.node);
+  const Duration time = goes_by_history ? job.task.high : job.mean_run_time;
+  return std::chrono::ceil<Duration>(time / candidate.offer->capacity.speed);
+}
+
 /// Gives the node to the first job in line that can use it, and sends that job to the back.
 bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& decisions) {
   if (candidate.free_slots == 0 && candidate.room == 0) return false;
@@ -203,7 +259,7 @@ bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& d
   for (const JobId& id : line_) {
     Job& job = jobs_.at(id);
     const std::uint64_t share = (job.queued * candidate.slots + all_slots - 1) / all_slots;
-    std::uint64_t tasks = std::max(range_size(job.mean_run_time, candidate.slots, share),
+    std::uint64_t tasks = std::max(range_size(run_time_on(job, candidate), candidate.slots, share),
                                    std::min(share, candidate.free_slots));
     if (candidate.on_probation) {
       const auto is_there = [&](const auto& entry) { return entry.second.load.node == candidate.node; };
@@ -212,12 +268,18 @@ bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& d
     }
     if (candidate.free_slots == 0 && job.backlog[candidate.node] + candidate.placed[id] >= tasks) continue;
     tasks = std::min(tasks, job.queued);
-    decisions.places.emplace_back(id, Place{candidate.node, tasks, candidate.slots, candidate.offer->lease});
+    const Offer& offer = *candidate.offer;
+    const double weight = weight_on(offer.capacity);
+    decisions.places.emplace_back(id, Place{candidate.node, tasks, candidate.slots, offer.lease,
+                                            offer.capacity.speed, offer.floor * weight});
     candidate.placed[id] += tasks;
     candidate.free_slots -= std::min(candidate.free_slots, tasks);
     candidate.room -= std::min(candidate.room, 1U);
     candidate.crowding +=
         static_cast<double>(std::min<std::uint64_t>(tasks, 2ULL * candidate.slots)) / candidate.slots;
+    candidate.own_cores +=
+        static_cast<double>(std::min<std::uint64_t>(tasks, 2ULL * candidate.slots)) * weight;
+    rank(candidate);
     const JobId placed = id;
     const std::uint64_t left = job.queued - tasks;
     set_queued(placed, job, 0);
@@ -225,6 +287,15 @@ bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& d
     return true;
   }
   return false;
+}
+
+/// A job with bids of its own may be waiting for want of money, and would then wait behind any floor.
+bool Pool::is_worth_a_recall(NodeId from, const Candidate& taker) const {
+  if (taker.node == from) return false;
+  const auto donor = supplies_.find(from);
+  const bool bids_for_itself = terms_.bid || terms_.job != JobId{};
+  return !bids_for_itself || taker.offer->floor == 0 || donor == supplies_.end() ||
+         donor->second.offer.price > taker.offer->price;
 }
 
 void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& decisions) {
@@ -250,7 +321,7 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
     const std::uint64_t needed = load->waiting > 0 ? 1 : load->running;
     const NodeId from = load->node;
     const auto taker = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
-      return candidate.node != from && candidate.free_slots >= needed;
+      return candidate.free_slots >= needed && is_worth_a_recall(from, candidate);
     });
     if (taker == candidates.end()) continue;
     const std::uint64_t fair = load->waiting * taker->slots / (taker->slots + load->running);

@@ -17,7 +17,8 @@ namespace souk {
 struct Occupancy {
   double cores = 0;
   std::uint32_t agents = 0;
-  std::uint32_t waiting_agents = 0;
+  /// By account, so that one cannot take all the places in a queue.
+  std::map<std::string, std::uint32_t> waiting_agents;
 };
 using Occupancies = std::map<NodeId, Occupancy>;
 
@@ -30,7 +31,9 @@ struct Decisions {
 
 class Pool {
  public:
-  Pool(Requirements task, Occupancies& occupancies) : task_(std::move(task)), occupancies_(occupancies) {}
+  Pool(Enlist terms, Occupancies& occupancies) : terms_(std::move(terms)), occupancies_(occupancies) {}
+
+  const Enlist& terms() const { return terms_; }
 
   void update(const JobId& id, const Demand& demand, Instant now);
   void remove(const JobId& id);
@@ -45,8 +48,11 @@ class Pool {
 
   bool has_queued() const { return !line_.empty(); }
   /// Whether another offer could be put to use.
-  bool wants_offers() const { return has_queued() || !movable_.empty() || !out_of_touch_.empty(); }
+  bool wants_offers() const {
+    return has_queued() || !movable_.empty() || !out_of_touch_.empty() || lacks_news_of_own_nodes();
+  }
   std::map<NodeId, Duration> resting(Instant now) const;
+  std::map<NodeId, NodeView> views(Instant now) const;
 
  private:
   struct Supply {
@@ -61,6 +67,7 @@ class Pool {
   struct Job {
     std::uint64_t queued = 0;
     Duration mean_run_time{};
+    Prediction task;
     std::map<Epoch, Placed> placed;
     /// Unstarted tasks by node.
     std::map<NodeId, std::uint64_t> backlog;
@@ -77,9 +84,23 @@ class Pool {
   void place(std::vector<Candidate>& candidates, Decisions& decisions);
   bool place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& decisions);
   void recall(std::vector<Candidate>& candidates, Instant now, Decisions& decisions);
-  double weight_on(const Capacity& capacity) const { return capacity.weight_of(task_.cpus, task_.memory); }
+  double weight_on(const Capacity& capacity) const {
+    return capacity.weight_of(terms_.needs.requirements.cpus, terms_.needs.requirements.memory);
+  }
+  /// A job plans its bids from offers, also once all its tasks have started.
+  bool lacks_news_of_own_nodes() const {
+    return terms_.job != JobId{} && supplies_.empty() && !jobs_.empty() &&
+           !jobs_.begin()->second.placed.empty();
+  }
+  NodeView view_of(const Offer& offer) const;
+  void rank(Candidate& candidate) const;
+  Duration run_time_on(const Job& job, const Candidate& candidate) const;
+  bool is_worth_a_recall(NodeId from, const Candidate& taker) const;
 
-  Requirements task_;
+  Enlist terms_;
+  /// As the latest job to speak has them. A job with an aim has its pool to itself.
+  Aim aim_;
+  Prediction task_;
   Occupancies& occupancies_;
   std::map<NodeId, Supply> supplies_;
   /// Nodes whose agents have lapsed. They get time to renew before their own offers put their tasks
@@ -92,6 +113,7 @@ class Pool {
   /// The jobs with queued tasks, in the order of their turns.
   std::list<JobId> line_;
   std::map<NodeId, std::uint32_t> waiting_agents_;
+  std::map<NodeId, double> cores_;
   /// Agents with tasks that could be better off elsewhere.
   std::set<std::pair<JobId, Epoch>> movable_;
   Instant recall_at_;

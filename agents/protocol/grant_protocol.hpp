@@ -4,7 +4,7 @@
 #include <map>
 
 #include "agents/job/job_spec.hpp"
-#include "agents/protocol/kinds.hpp"
+#include "agents/protocol/market_protocol.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
@@ -67,6 +67,17 @@ struct Renew {
   SOUK_MESSAGE(Renew, asked_at, moves, receipted, restless, is_guess)
 };
 
+/// What a task agent may bid and spend on its node. The limits are totals of its bill there.
+struct Terms {
+  /// Without one, it shares its account's default bid.
+  std::optional<Mandate> mandate;
+  /// From here on it bids nothing.
+  std::optional<Credits> budget;
+  /// From here on, counting what its own bids cost, it shares the default bid.
+  std::optional<Credits> cover;
+  SOUK_FIELDS(mandate, budget, cover)
+};
+
 struct Confirm {
   Instant asked_at;
   std::uint32_t moves = 0;
@@ -74,10 +85,9 @@ struct Confirm {
   RangeSet tasks;
   /// Scratch tasks that were granted again elsewhere, and may be finished if they have started.
   RangeSet contested;
-  /// The job's bid on this node.
-  std::optional<Rate> bid;
+  Terms terms;
   bool cancelled = false;
-  SOUK_MESSAGE(Confirm, asked_at, moves, tasks, contested, bid, cancelled)
+  SOUK_MESSAGE(Confirm, asked_at, moves, tasks, contested, terms, cancelled)
 };
 
 /// Asks for a Renew at once. If it bounces, the task agent is gone.
@@ -136,7 +146,10 @@ struct Report {
   RangeSet waiting;
   /// It runs nothing and will start nothing more on this node.
   bool parked = false;
-  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked)
+  Bill bill;
+  /// The least that any of `running` has run, pauses left out.
+  Duration progress{};
+  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked, bill, progress)
 };
 
 struct Receipt {

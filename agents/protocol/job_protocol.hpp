@@ -1,6 +1,7 @@
 // What clients ask about jobs. Any of these may be answered by a Refusal.
 #pragma once
 
+#include "agents/job/expectation.hpp"
 #include "agents/job/job_spec.hpp"
 #include "agents/job/task_result.hpp"
 #include "agents/job/workflow.hpp"
@@ -51,12 +52,17 @@ struct JobStatus {
   /// Set once no task is left anywhere, which for a cancelled job is a little after the cancel.
   std::optional<WallTime> finished;
   std::optional<WallTime> expected_finish;
-  /// These two are set only in the answer to AskStatus.
+  /// These four are set only in the answer to AskStatus.
   bool home_is_full = false;
   /// It was restored from a backup, and may not act yet.
   bool is_reviving = false;
+  std::optional<Credits> budget;
+  std::optional<WallTime> deadline;
+  Credits spent;
+  Funding funding = Funding::sound;
+  std::optional<Expectation> expectation;
   SOUK_MESSAGE(JobStatus, job, name, account, home, state, tasks, failures, submitted, finished,
-               expected_finish, home_is_full, is_reviving)
+               expected_finish, home_is_full, is_reviving, budget, deadline, spent, funding, expectation)
 };
 
 /// To the desk. Answered by JobList: a page of the jobs whose home this is, or once was.
@@ -147,6 +153,14 @@ struct Retry {
   /// For a workflow: its steps, of which only the specs may have changed, but not their tasks or files.
   std::vector<Step> steps;
   SOUK_MESSAGE(Retry, spec, steps)
+};
+
+/// Replaces these in an unfinished job's spec. Answered by JobStatus.
+struct Rebid {
+  std::optional<Rate> bid;
+  std::optional<Credits> budget;
+  std::optional<WallTime> deadline;
+  SOUK_MESSAGE(Rebid, bid, budget, deadline)
 };
 
 /// Answered by Agreed.

@@ -1,8 +1,12 @@
 // What buyers and resource agents tell each other.
 #pragma once
 
+#include <limits>
+
 #include "agents/job/needs.hpp"
-#include "market/rate.hpp"
+#include "agents/protocol/kinds.hpp"
+#include "market/credits.hpp"
+#include "market/mandate.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
@@ -36,7 +40,9 @@ struct Query {
   Needs needs;
   std::optional<Rate> bid;
   Way way;
-  SOUK_MESSAGE(Query, buyer, token, needs, bid, way)
+  /// A job that sets its own bids, and is no rival of its own.
+  JobId job;
+  SOUK_MESSAGE(Query, buyer, token, needs, bid, way, job)
 };
 
 struct Offer {
@@ -50,7 +56,13 @@ struct Offer {
   double price = 0;
   Duration lease{};
   Way way;
-  SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way)
+  double floor = 0;
+  /// The most cores whose floor the buyer's bid pays.
+  double affordable = std::numeric_limits<double>::max();
+  Rate default_bid;
+  Rivals rivals;
+  SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way, floor, affordable,
+               default_bid, rivals)
 };
 
 /// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.
@@ -66,8 +78,33 @@ struct Claim {
   /// Paused for want of a lease: they hold memory and want no cores.
   std::uint32_t stranded = 0;
   bool checkpoints = false;
-  SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded, checkpoints)
+  std::string account = founding_account;
+  /// Asks for a Rivalry whenever that changes.
+  bool watches_rivals = false;
+  SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded, checkpoints, account,
+               watches_rivals)
   bool operator==(const Claim&) const = default;
+};
+
+/// All that a task agent has been charged on this node.
+struct Bill {
+  Credits at_own_bid;
+  Credits at_default;
+  SOUK_MESSAGE(Bill, at_own_bid, at_default)
+  bool operator==(const Bill&) const = default;
+
+  Credits total() const { return at_own_bid + at_default; }
+};
+
+/// What a task agent's job is up against on this node.
+struct Rivalry {
+  Rivals rivals;
+  /// The cores that the job could use here, of those that there are.
+  double demand = 0;
+  double cores = 0;
+  double floor = 0;
+  SOUK_MESSAGE(Rivalry, rivals, demand, cores, floor)
+  bool operator==(const Rivalry&) const = default;
 };
 
 /// The task agent has left the node, or has ended.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/job/needs.hpp"
+#include "market/rate.hpp"
 #include "platform/delivery/envelope.hpp"
 #include "platform/membership/roster.hpp"
 
@@ -37,7 +38,10 @@ struct NodeReport {
   std::string problem;
   /// The jobs whose home it still is, while it drains.
   std::uint64_t homes = 0;
-  SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes)
+  /// What a bid must pay for a core, and the default bid of the account that was asked about.
+  double floor = 0;
+  Rate default_bid;
+  SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid)
 };
 
 /// To the census agent. Answered by Census.

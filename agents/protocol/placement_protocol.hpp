@@ -3,7 +3,7 @@
 
 #include "agents/job/needs.hpp"
 #include "agents/protocol/kinds.hpp"
-#include "market/rate.hpp"
+#include "market/strategy.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
@@ -12,7 +12,9 @@ namespace souk {
 struct Enlist {
   Needs needs;
   std::optional<Rate> bid;
-  SOUK_MESSAGE(Enlist, needs, bid)
+  /// Set for a job that has a budget or a deadline, which shares its offers with no other.
+  JobId job;
+  SOUK_MESSAGE(Enlist, needs, bid, job)
 };
 
 /// One task agent's weight on its node. With no tasks, it is gone.
@@ -40,12 +42,14 @@ struct Conduct {
 
 struct Demand {
   std::uint64_t queued = 0;
-  /// Zero until a task has ended.
+  /// At speed 1. Zero until a task has ended.
   Duration mean_run_time{};
   /// Only those that changed.
   std::vector<Load> loads;
   std::map<NodeId, Conduct> conduct;
-  SOUK_MESSAGE(Demand, queued, mean_run_time, loads, conduct)
+  Prediction task;
+  Aim aim;
+  SOUK_MESSAGE(Demand, queued, mean_run_time, loads, conduct, task, aim)
 };
 
 /// The job has ended, or lives elsewhere.
@@ -65,7 +69,10 @@ struct Place {
   /// How many of them the node can run at once.
   std::uint32_t slots = 0;
   Duration lease{};
-  SOUK_MESSAGE(Place, node, tasks, slots, lease)
+  double speed = 1;
+  /// For one task, in credits an hour.
+  double floor = 0;
+  SOUK_MESSAGE(Place, node, tasks, slots, lease, speed, floor)
 };
 
 /// Has the request agent pass a Recall to one of its task agents.
@@ -74,6 +81,19 @@ struct Rebalance {
   std::uint64_t tasks = 0;
   bool vacate = false;
   SOUK_MESSAGE(Rebalance, epoch, tasks, vacate)
+};
+
+/// From a job. Answered by Survey.
+struct AskSurvey {
+  SOUK_MESSAGE(AskSurvey)
+};
+
+struct Survey {
+  /// Those whose offers the job could take.
+  std::map<NodeId, NodeView> nodes;
+  /// Those of its account, at this home.
+  std::uint64_t jobs_with_aims = 1;
+  SOUK_MESSAGE(Survey, nodes, jobs_with_aims)
 };
 
 /// From a client. Answered by RestingNodes.
@@ -88,10 +108,11 @@ struct RestingNodes {
   SOUK_MESSAGE(RestingNodes, nodes)
 };
 
-/// To the desk, when the number of open jobs crosses its limit.
+/// To the desk, when the number of an account's open jobs crosses its limit.
 struct Crowding {
   bool at_limit = false;
-  SOUK_MESSAGE(Crowding, at_limit)
+  std::string account;
+  SOUK_MESSAGE(Crowding, at_limit, account)
 };
 
 }  // namespace souk

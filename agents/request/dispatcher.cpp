@@ -34,9 +34,14 @@ void Dispatcher::grant(Context& context, const Place& place) {
       table_.take(std::min(place.tasks, max_line_bytes_in_grant / (state_.longest_line + 1)));
   if (tasks.empty()) return;
   const Epoch epoch = state_.next_epoch++;
-  const TrackedPosting& posting = postings_.add(
-      {{.epoch = epoch, .node = place.node, .slots = place.slots, .lease = place.lease, .tasks = tasks},
-       never});
+  const TrackedPosting& posting = postings_.add({{.epoch = epoch,
+                                                  .node = place.node,
+                                                  .slots = place.slots,
+                                                  .lease = place.lease,
+                                                  .tasks = tasks,
+                                                  .speed = place.speed,
+                                                  .floor = place.floor},
+                                                 never});
   context.save();
   context.launch(address_of(context, posting),
                  archive(Grant{.home = context.node(),
@@ -57,6 +62,10 @@ void Dispatcher::move(Context& context, TrackedPosting& posting, const Place& pl
   posting.node = place.node;
   posting.slots = place.slots;
   posting.lease = place.lease;
+  posting.speed = place.speed;
+  posting.floor = place.floor;
+  posting.billed = {};
+  posting.told.reset();
   posting.parked = posting.lapsed = posting.has_reported = posting.restless = false;
   posting.heard_at = posting.lapse_at = never;
   posting.roll = 0;
@@ -82,6 +91,7 @@ std::optional<Demand> Dispatcher::take_demand(bool may_grant) {
   Demand news = postings_.take_news();
   news.queued = may_grant && !state_.cancelled && !table_.is_backed_up() ? queued : 0;
   news.mean_run_time = state_.mean_run_time;
+  news.task = state_.run_times.refine(state_.prior);
   const bool was_told = std::exchange(told_queued_, news.queued) == news.queued;
   if (was_told && news.loads.empty() && news.conduct.empty()) return std::nullopt;
   return news;

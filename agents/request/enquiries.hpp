@@ -1,7 +1,7 @@
 // Answers clients' questions about a job, and holds back those that would rather wait for news.
 #pragma once
 
-#include "agents/request/job_view.hpp"
+#include "agents/request/job_reader.hpp"
 #include "agents/request/revival.hpp"
 
 namespace souk {

@@ -4,8 +4,10 @@
 #include <map>
 #include <vector>
 
+#include "agents/job/expectation.hpp"
 #include "agents/job/task_result.hpp"
 #include "agents/protocol/grant_protocol.hpp"
+#include "market/ledger.hpp"
 #include "platform/container/context.hpp"
 
 namespace souk {
@@ -25,6 +27,20 @@ inline constexpr Table output{first_agent_table + 5};
 inline constexpr Table restored{first_agent_table + 6};
 }  // namespace job_tables
 
+struct Spending {
+  /// By the account that is paid.
+  Charges charges;
+  /// The totals up to which the job last asked to be covered, and is.
+  Credits wanted;
+  Credits cover;
+  /// Of the latest statement.
+  std::uint64_t serial = 0;
+  /// What a fixed bid has come to so far, less what was charged.
+  double bid_unspent = 0;
+  Funding funding = Funding::sound;
+  SOUK_FIELDS(charges, wanted, cover, serial, bid_unspent, funding)
+};
+
 struct JobState {
   static constexpr std::uint32_t state_version = 1;
 
@@ -40,6 +56,7 @@ struct JobState {
   std::uint64_t done = 0;
   std::uint64_t failed = 0;
   std::vector<FailureGroup> failures;
+  /// Of the latest tasks, at speed 1.
   Duration mean_run_time{};
   /// Goes up with each `souk retry`. Only successes carry over from an earlier round.
   std::uint32_t round = 0;
@@ -54,9 +71,17 @@ struct JobState {
   TaskIndex suspect_below = 0;
   Epoch next_epoch = 0;
   std::uint64_t longest_line = 0;
+  Spending spending;
+  /// From the account's history, and of the tasks that have succeeded.
+  Prediction prior;
+  RunTally run_times;
+  std::optional<Expectation> expectation;
+  /// Of any task, and the mean over the nodes that run some.
+  WallTime latest_start;
+  double speed_of_nodes = 1;
   SOUK_FIELDS(name, account, home, submitted, finished, cancelled, total, running, done, failed, failures,
               mean_run_time, round, frontier, requeued, held_back, exporting, suspect_below, next_epoch,
-              longest_line)
+              longest_line, spending, prior, run_times, expectation, latest_start, speed_of_nodes)
 };
 
 /// Home's record of one task agent.
@@ -76,8 +101,14 @@ struct Posting {
   bool lapsed = false;
   /// Some of its output found no room, so none of its results can be whole.
   bool discarding = false;
+  /// These two are as in the Place.
+  double speed = 1;
+  double floor = 0;
+  /// These two are as last reported from this node.
+  Bill billed;
+  Duration progress{};
   SOUK_FIELDS(epoch, node, moves, slots, lease, tasks, contested, running, reports, parked, lapsed,
-              discarding)
+              discarding, speed, floor, billed, progress)
 };
 
 /// The first `sizes` bytes of what one grant sent home for a task.

@@ -42,23 +42,6 @@ void Leases::on_parked(const Context& context, TrackedPosting& posting) {
   inspect_at_ = std::min(inspect_at_, posting.lapse_at);
 }
 
-/// The job's bid is spread over its nodes by the tasks that each can run at once.
-std::optional<Rate> Leases::bid_on(NodeId node) const {
-  if (!spec_.bid) return std::nullopt;
-  std::map<NodeId, std::uint64_t> slots;
-  std::uint64_t all = 0;
-  for (const auto& [epoch, posting] : postings_.all()) {
-    if (posting.lapsed) continue;
-    std::uint64_t& here = slots[posting.node];
-    const std::uint64_t more =
-        std::min(posting.tasks.size(), posting.slots - std::min<std::uint64_t>(here, posting.slots));
-    here += more;
-    all += more;
-  }
-  return Rate::of_credits(spec_.bid->credits() * static_cast<double>(slots[node]) /
-                          std::max(1.0, static_cast<double>(all)));
-}
-
 void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   TrackedPosting* posting = postings_.find(from.agent.child);
   // An agent with more receipts than were given belongs to a future that a restored backup has undone.
@@ -77,7 +60,7 @@ void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   posting->lapsed = false;
   posting->restless = renewal.restless;
   context.notify(from, Confirm{renewal.asked_at, renewal.moves, posting->tasks, posting->contested,
-                               bid_on(posting->node), state_.cancelled});
+                               bidder_.terms_for(context, *posting), state_.cancelled});
 }
 
 /// Unless the agent is known to be gone, its scratch tasks may still be running.

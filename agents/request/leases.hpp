@@ -5,15 +5,15 @@
 // run them, so an agent that comes back before then goes on where it paused.
 #pragma once
 
-#include "agents/request/postings.hpp"
+#include "agents/request/bidder.hpp"
 #include "agents/request/task_table.hpp"
 
 namespace souk {
 
 class Leases {
  public:
-  Leases(JobState& state, const JobSpec& spec, TaskTable& table, Postings& postings)
-      : state_(state), spec_(spec), table_(table), postings_(postings) {}
+  Leases(JobState& state, const JobSpec& spec, TaskTable& table, Postings& postings, Bidder& bidder)
+      : state_(state), spec_(spec), table_(table), postings_(postings), bidder_(bidder) {}
 
   /// Reads the postings, and gives each a whole lease afresh: one may have been renewed just before.
   void load(Context& context);
@@ -32,12 +32,12 @@ class Leases {
   void on(Context& context, const Address& from, const Undeliverable& bounce);
   void inspect(Context& context, TrackedPosting& posting);
   static void roll_call(Context& context, TrackedPosting& posting, bool wants_reports);
-  std::optional<Rate> bid_on(NodeId node) const;
 
   JobState& state_;
   const JobSpec& spec_;
   TaskTable& table_;
   Postings& postings_;
+  Bidder& bidder_;
   Instant inspect_at_ = never;
 };
 

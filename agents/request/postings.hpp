@@ -16,6 +16,8 @@ struct TrackedPosting : Posting {
   std::uint64_t roll = 0;
   bool has_reported = false;
   bool restless = false;
+  /// Nothing while its terms are out of date.
+  std::optional<Terms> told;
 
   /// Its tasks may be granted elsewhere.
   bool is_available(Instant now) const { return parked || now >= lapse_at; }

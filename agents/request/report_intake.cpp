@@ -32,6 +32,7 @@ void ReportIntake::on(Context& context, const Address& from, Report report) {
   }
   for (Outcome& outcome : report.outcomes) accept(context, *posting, std::move(outcome));
   take_holdings(context, *posting, report);
+  purse_.take(context, *posting, report.bill);
   postings_.touch(*posting);
   context.save();
   context.send(from, Receipt{++posting->reports});
@@ -74,6 +75,11 @@ void ReportIntake::take_holdings(Context& context, TrackedPosting& posting, Repo
   table_.give_back(returned);
   posting.running = std::move(report.running);
   std::erase_if(posting.running, [&](const auto& entry) { return !posting.tasks.contains(entry.first); });
+  posting.progress = report.progress;
+  for (const auto& [task, started] : posting.running)
+    state_.latest_start = std::max(state_.latest_start, started);
+  state_.speed_of_nodes +=
+      (posting.speed - state_.speed_of_nodes) / static_cast<double>(postings_.all().size());
   posting.has_reported = true;
   if (report.parked) leases_.on_parked(context, posting);
 }

@@ -7,8 +7,8 @@ namespace souk {
 
 class ReportIntake {
  public:
-  ReportIntake(const JobState& state, TaskTable& table, Postings& postings, Leases& leases)
-      : state_(state), table_(table), postings_(postings), leases_(leases) {}
+  ReportIntake(JobState& state, TaskTable& table, Postings& postings, Leases& leases, Purse& purse)
+      : state_(state), table_(table), postings_(postings), leases_(leases), purse_(purse) {}
 
   /// Returns true if the message was one of this class's.
   bool receive(Context& context, const Envelope& envelope);
@@ -19,10 +19,11 @@ class ReportIntake {
   void accept(Context& context, TrackedPosting& posting, Outcome outcome);
   void take_holdings(Context& context, TrackedPosting& posting, Report& report);
 
-  const JobState& state_;
+  JobState& state_;
   TaskTable& table_;
   Postings& postings_;
   Leases& leases_;
+  Purse& purse_;
 };
 
 }  // namespace souk

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "agents/planning/historian_agent.hpp"
+#include "agents/request/job_view.hpp"
 #include "agents/request/line_pages.hpp"
 
 namespace souk {
@@ -46,6 +48,8 @@ void RequestAgent::begin(Context& context, const Newborn& newborn) {
   context.put(job_tables::spec, {}, spec_);
   context.save();
   context.send(newborn.submitter, Submitted{context.self().agent});
+  context.notify(context.local(kinds::historian),
+                 AskPredictions{state_.account, {traits_of(spec_.recipe, state_.submitted)}});
   lines_are_stored_ = !spec_.has_lines;
   if (!lines_are_stored_) context.send(context.self(), Committed{});
 }
@@ -55,6 +59,7 @@ void RequestAgent::resume(Context& context) {
   if (!spec)
     throw Error(Fault::operation, "the store is damaged: a job has lost its description; restore a backup");
   spec_ = std::move(*spec);
+  purse_.resume(context, state_.home != context.node());
   if (state_.home != context.node()) {
     context.send(address_at(std::exchange(state_.home, context.node()), kinds::broker), Withdraw{});
     context.save();
@@ -70,12 +75,17 @@ void RequestAgent::take_up_grants(Context& context) {
 }
 
 void RequestAgent::enlist(Context& context) {
-  context.notify(context.local(kinds::broker), Enlist{spec_.recipe.needs, spec_.bid});
+  context.notify(context.local(kinds::broker), bidder_.enlistment(context, spec_.recipe.needs));
   dispatcher_.tell_broker_everything();
 }
 
 void RequestAgent::on(Context& context, const Address& from, const Struck& /*notice*/) {
   if (from.node == context.node() && !state_.finished) enlist(context);
+}
+
+void RequestAgent::on(Context& context, const Address& /*from*/, const Predictions& answer) {
+  state_.prior = answer.predictions.at(0);
+  context.save();
 }
 
 void RequestAgent::receive_while_held_back(Context& context, const Envelope& envelope) {
@@ -84,7 +94,7 @@ void RequestAgent::receive_while_held_back(Context& context, const Envelope& env
     return;
   }
   if (enquiries_.receive(context, envelope)) return;
-  dispatch<Cancel, Retry, Forget>(envelope, [&](auto order) {
+  dispatch<Cancel, Retry, Rebid, Forget>(envelope, [&](auto order) {
     if (!revival_.may_be_stale(context)) return on(context, envelope.from, std::move(order));
     context.notify(
         envelope.from,
@@ -101,9 +111,10 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
   if (revival_.holds_back()) return receive_while_held_back(context, envelope);
   const bool handled = reports_.receive(context, envelope) || revival_.receive(context, envelope) ||
                        leases_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
-                       enquiries_.receive(context, envelope) || relocation_.receive(context, envelope);
+                       enquiries_.receive(context, envelope) || relocation_.receive(context, envelope) ||
+                       bidder_.receive(context, envelope);
   if (!handled) {
-    dispatch<Committed, FilesExported, Struck, Cancel, Retry, Forget>(
+    dispatch<Committed, FilesExported, Predictions, Struck, Cancel, Retry, Rebid, Forget>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   }
   // A durable agent can be frozen for its move between any two handlers, with records and state as they
@@ -159,15 +170,35 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
     context.put(job_tables::spec, {}, spec_);
     table_.load(context.records());
     table_.begin_new_round(context);
+    bidder_.start_afresh(context);
     context.save();
     enlist(context);
   }
   send_status(context, from);
 }
 
+void RequestAgent::on(Context& context, const Address& from, const Rebid& order) {
+  JobSpec changed = spec_;
+  std::tie(changed.bid, changed.budget, changed.deadline) = std::tie(order.bid, order.budget, order.deadline);
+  if (const std::string objection = objection_to(changed); !objection.empty())
+    return context.notify(from, Refusal{true, objection});
+  if (state_.finished || state_.cancelled) {
+    return context.notify(
+        from, Refusal{false, fmt::format("job {0} has ended; `souk retry {0}` takes these options too",
+                                         label_for(context, from))});
+  }
+  spec_ = std::move(changed);
+  context.put(job_tables::spec, {}, spec_);
+  context.save();
+  bidder_.start_afresh(context);
+  enlist(context);
+  send_status(context, from);
+}
+
 void RequestAgent::on(Context& context, const Address& from, const Forget& /*order*/) {
   if (!state_.finished && !state_.cancelled) return refuse_as_unfinished(context, from);
   postings_.dismiss_all(context);
+  if (!state_.finished) purse_.close(context);
   context.notify(context.local(kinds::broker), Withdraw{});
   context.send(from, Agreed{});
   context.retire();
@@ -181,14 +212,31 @@ void RequestAgent::work(Context& context) {
   if (has_ended) postings_.dismiss_all(context);
   postings_.write(context);
   const Address broker = context.local(kinds::broker);
-  if (const auto demand = dispatcher_.take_demand(lines_are_stored_ && !context.disk_is_full())) {
+  if (auto demand = dispatcher_.take_demand(lines_are_stored_ && !context.disk_is_full())) {
+    demand->aim = bidder_.aim(context.wall());
     context.notify(broker, *demand);
   }
   if (context.disk_is_full()) context.wake_at(context.now() + room_check_interval);
-  if (!has_ended) return;
+  if (has_ended) return finish(context);
+  bidder_.settle(context);
+  const bool had_money = state_.spending.funding != Funding::budget_spent;
+  purse_.settle(context);
+  if (had_money && state_.spending.funding == Funding::budget_spent) {
+    enlist(context);
+    context.wake_at(context.now());
+  }
+}
+
+void RequestAgent::finish(Context& context) {
   state_.finished = context.wall();
+  state_.expectation.reset();
+  purse_.close(context);
   context.save();
-  context.notify(broker, Withdraw{});
+  context.notify(context.local(kinds::broker), Withdraw{});
+  if (state_.run_times.count == 0) return;
+  context.notify(context.local(kinds::historian),
+                 Testimony{state_.account, traits_of(spec_.recipe, state_.submitted),
+                           from_seconds(state_.run_times.mean)});
 }
 
 void RequestAgent::settle(Context& context) {

@@ -1,6 +1,7 @@
 // The agent that owns one job. It lives at the job's home, and moves with its records when that node drains.
 #pragma once
 
+#include "agents/protocol/history_protocol.hpp"
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
 #include "agents/request/relocation.hpp"
@@ -42,20 +43,25 @@ class RequestAgent final : public Agent {
   void enlist(Context& context);
   void receive_while_held_back(Context& context, const Envelope& envelope);
   void on(Context& context, const Address& from, const Struck& notice);
+  void on(Context& context, const Address& from, const Predictions& answer);
   void on(Context& context, const Address& from, const Committed& committed);
   void on(Context& context, const Address& from, const FilesExported& answer);
   void on(Context& context, const Address& from, const Cancel& order);
   void on(Context& context, const Address& from, Retry order);
+  void on(Context& context, const Address& from, const Rebid& order);
   void on(Context& context, const Address& from, const Forget& order);
   void send_status(Context& context, const Address& to) const;
   void work(Context& context);
+  void finish(Context& context);
 
   JobState state_;
   JobSpec spec_;
   TaskTable table_{state_, spec_};
   Postings postings_{state_};
-  Leases leases_{state_, spec_, table_, postings_};
-  ReportIntake reports_{state_, table_, postings_, leases_};
+  Purse purse_{state_, spec_};
+  Bidder bidder_{state_, spec_, postings_, purse_};
+  Leases leases_{state_, spec_, table_, postings_, bidder_};
+  ReportIntake reports_{state_, table_, postings_, leases_, purse_};
   Dispatcher dispatcher_{state_, spec_, table_, postings_, leases_};
   Revival revival_;
   Enquiries enquiries_{state_, spec_, revival_};

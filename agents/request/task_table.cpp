@@ -195,7 +195,9 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
   // Even in a cancelled job a checkpoint is kept, for `souk retry` to go on from.
   if (was_stopped && (!state_.cancelled || history.checkpoint.size() > 0)) return evict(context, task);
   if (!was_stopped) {
-    const Duration took = std::max(result.run_time + history.usage.run_time, Duration(1));
+    const Duration took = std::max(
+        from_seconds(in_seconds(result.run_time + history.usage.run_time) * posting.speed), Duration(1));
+    if (result.succeeded()) state_.run_times.add(took);
     state_.mean_run_time = state_.mean_run_time == 0s ? took : (7 * state_.mean_run_time + took) / 8;
   }
   if (!result.succeeded() && !state_.cancelled && history.failures < spec_.retries) {

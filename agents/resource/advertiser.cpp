@@ -1,5 +1,7 @@
 #include "agents/resource/advertiser.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace souk {
@@ -10,7 +12,9 @@ constexpr Duration news_interval = 50ms;
 constexpr std::size_t max_buyers = 16'384;
 
 bool differs_much(const Offer& left, const Offer& right) {
-  return left.problem != right.problem || std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
+  return left.problem != right.problem || left.affordable != right.affordable ||
+         std::abs(left.rivals.rate - right.rivals.rate) > 0.1 * left.rivals.rate ||
+         std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
          std::abs(left.price - right.price) > 0.1 * std::max(left.price, right.price);
 }
 
@@ -42,8 +46,24 @@ std::optional<std::string> Advertiser::problem(Context& context, const Needs& ne
   labels[name_label] = context.roster().own().name;
   if (std::string reason = misfit(needs.requirements, profile_.capacity, labels); !reason.empty())
     return reason;
+  if (needs.requirements.cpus > 0 && !profile_.only_accounts.empty() &&
+      !profile_.only_accounts.contains(needs.account)) {
+    return fmt::format("takes only the tasks of {}", fmt::join(profile_.only_accounts, ", "));
+  }
   if (!closure_.empty()) return closure_;
   return paths_.problem(context, needs, asker);
+}
+
+void Advertiser::quote(const Query& query, Offer& offer) const {
+  const Requirements& task = query.needs.requirements;
+  const double weight = profile_.capacity.weight_of(task.cpus, task.memory);
+  offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);
+  offer.price = enforcer_.price_with(query.needs.account, query.bid, weight);
+  offer.floor = enforcer_.floor();
+  offer.default_bid = enforcer_.default_bid(query.needs.account);
+  const Rate bid = query.bid.value_or(offer.default_bid);
+  offer.rivals = enforcer_.rivals_for(query.job, {bid, weight});
+  if (query.job == JobId{}) offer.affordable = enforcer_.cores_within(bid);
 }
 
 void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
@@ -55,11 +75,7 @@ void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
               .capacity = profile_.capacity,
               .lease = profile_.lease,
               .way = query.way};
-  if (offer.problem.empty()) {
-    const Requirements& task = query.needs.requirements;
-    offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);
-    offer.price = enforcer_.price_with(query.bid, profile_.capacity.weight_of(task.cpus, task.memory));
-  }
+  if (offer.problem.empty()) quote(query, offer);
   if (buyer.told && !differs_much(*buyer.told, offer)) return;
   context.notify(query.buyer, offer);
   buyer.told = std::move(offer);

@@ -33,6 +33,7 @@ class Advertiser {
     std::optional<Trade> told;
   };
 
+  void quote(const Query& query, Offer& offer) const;
   void tell_buyer(Context& context, Buyer& buyer);
   void tell_watcher(Context& context, const Address& address, Watcher& watcher);
 

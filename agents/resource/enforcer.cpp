@@ -1,6 +1,9 @@
 #include "agents/resource/enforcer.hpp"
 
 #include <algorithm>
+#include <limits>
+
+#include "market/standing.hpp"
 
 namespace souk {
 namespace {
@@ -27,17 +30,55 @@ struct Enforcer::Plan {
   bool gathering_memory = false;
 };
 
+double Enforcer::Bidder::cores_in_use() const {
+  double cores = 0;
+  for (const auto& [agent, seat] : seats) cores += seat.claim.running * seat.weight;
+  return cores;
+}
+
+void Enforcer::set_floor(double price, bool is_firm, Instant now) {
+  accrue(now);
+  changed_ |= price != floor_;
+  floor_ = price;
+  floor_is_firm_ = is_firm;
+}
+
+void Enforcer::set_default_bids(std::map<std::string, Rate> bids, Instant now) {
+  accrue(now);
+  default_bids_ = std::move(bids);
+  for (auto& [name, bidder] : bidders_) {
+    if (!name.has_own_bid) bidder.rate = default_bid(name.account);
+  }
+  changed_ = true;
+}
+
+Rate Enforcer::default_bid(const std::string& account) const {
+  const auto found = default_bids_.find(account);
+  return found == default_bids_.end() ? Standing().default_bid(capacity_.cpus, capacity_.cpus)
+                                      : found->second;
+}
+
+double Enforcer::cores_within(Rate rate) const {
+  if (floor_ == 0 || !floor_is_firm_) return std::numeric_limits<double>::max();
+  // A microcredit more, since a bid for just these cores has been rounded.
+  return rate == Rate{} ? 0 : (rate.credits() + 1e-6) / floor_;
+}
+
+bool Enforcer::can_afford(const Bidder& bidder, double weight) const {
+  const double left = cores_within(bidder.rate) - bidder.planned;
+  return left + weight_rounding >= weight || (left > 1e-4 && bidder.paid_ahead >= 0);
+}
+
 bool Enforcer::claim(const AgentId& agent, const Claim& claim, Instant now) {
-  // An agent learns its bid with its first lease.
-  const JobId name = claim.bid ? job_of(agent) : ordinary;
+  const Name name{claim.account, claim.bid.has_value(), claim.bid > Rate{} ? job_of(agent) : JobId{}};
   const auto known = bidder_of_.find(agent);
   const bool is_new = known == bidder_of_.end();
-  if (!is_new && known->second != name) release(agent, now);
+  if (!is_new && known->second != name) unseat(agent, now);
   accrue(now);
   bidder_of_[agent] = name;
   turns_.try_emplace(job_of(agent), ++last_turn_);
   Bidder& bidder = bidders_[name];
-  bidder.bid = claim.bid;
+  bidder.rate = claim.bid.value_or(default_bid(claim.account));
   bidder.absent_since = never;
   Seat& seat = bidder.seats[agent];
   seat.claim = claim;
@@ -48,6 +89,11 @@ bool Enforcer::claim(const AgentId& agent, const Claim& claim, Instant now) {
 }
 
 void Enforcer::release(const AgentId& agent, Instant now) {
+  unseat(agent, now);
+  till_.close(agent);
+}
+
+void Enforcer::unseat(const AgentId& agent, Instant now) {
   const auto entry = bidder_of_.extract(agent);
   if (!entry) return;
   accrue(now);
@@ -63,52 +109,114 @@ void Enforcer::release(const AgentId& agent, Instant now) {
 void Enforcer::accrue(Instant now) {
   const double seconds = in_seconds(now - std::exchange(accrued_at_, now));
   if (seconds <= 0) return;
+  charge(seconds);
   std::erase_if(bidders_, [&](const auto& entry) { return entry.second.absent_since <= now - debt_memory; });
   double entitled = 0;
   for (const auto& [name, bidder] : bidders_) entitled += bidder.entitlement;
   const double in_use = entitled > 0 ? trade().busy / entitled : 0;
   const double most = bidders_.size() > 1 ? most_seconds_owed * capacity_.cpus : 0;
   for (auto& [name, bidder] : bidders_) {
-    double gain = bidder.entitlement * in_use;
-    for (const auto& [agent, seat] : bidder.seats) gain -= seat.claim.running * seat.weight;
+    const double gain = bidder.entitlement * in_use - bidder.cores_in_use();
+    const double unused = std::min<double>(cores_within(bidder.rate), capacity_.cpus) - bidder.cores_in_use();
+    bidder.paid_ahead = std::min(bidder.paid_ahead + unused * seconds, horizon);
     // Absence earns nothing.
     bidder.lag = std::clamp(bidder.lag + gain * seconds, -most, bidder.entitlement > 0 ? most : 0);
   }
 }
 
-std::vector<Bid> Enforcer::bids() const {
+void Enforcer::charge(double seconds) {
+  if (charged_price_ == 0) return;
+  for (auto& [name, bidder] : bidders_) {
+    const double cores = bidder.cores_in_use();
+    const double due =
+        bidder.seats.empty() ? 0 : bidder.meter.pay(bidder.rate, charged_price_ * cores, seconds);
+    for (const auto& [agent, seat] : bidder.seats) {
+      till_.charge(agent, cores > 0 ? due * seat.claim.running * seat.weight / cores : 0, name.has_own_bid);
+    }
+  }
+}
+
+double Enforcer::demand_of(const Bidder& bidder) const {
+  double demand = 0;
+  for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
+  return std::min<double>(demand, capacity_.cpus);
+}
+
+std::vector<Bid> Enforcer::bids(const JobId& except) const {
   std::vector<Bid> all;
   for (const auto& [name, bidder] : bidders_) {
-    double demand = 0;
-    for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
-    all.push_back({rate_of(bidder), std::min<double>(demand, capacity_.cpus)});
+    if (except == JobId{} || name.job != except) all.push_back({bidder.rate, demand_of(bidder)});
   }
   return all;
 }
 
 void Enforcer::clear() {
-  const Clearing clearing = clear_auction(capacity_.cpus, bids());
-  price_ = clearing.price;
+  const Clearing clearing = auction(bids());
+  price_ = std::max(clearing.price, floor_);
+  charged_price_ = floor_;
   auto cores = clearing.cores.begin();
-  for (auto& [name, bidder] : bidders_) bidder.entitlement = *cores++;
-}
-
-double Enforcer::price_with(const std::optional<Rate>& bid, double weight) const {
-  std::vector<Bid> all = bids();
-  if (!bid && bidders_.contains(ordinary)) {
-    all.front().demand += weight;
-  } else {
-    all.push_back({bid.value_or(default_bid(capacity_.cpus)), weight});
+  const std::string* first_account = nullptr;
+  for (auto& [name, bidder] : bidders_) {
+    bidder.entitlement = *cores++;
+    if (bidder.entitlement == 0) continue;
+    if (first_account == nullptr) first_account = &name.account;
+    if (*first_account != name.account) charged_price_ = price_;
   }
-  return clear_auction(capacity_.cpus, all).price;
+  charge(0);
 }
 
-bool Enforcer::is_owed_a_turn() const {
+double Enforcer::price_with(const std::string& account, const std::optional<Rate>& bid, double weight) const {
+  std::vector<Bid> all = bids();
+  const auto joined = bid ? bidders_.end() : bidders_.find({account});
+  if (joined == bidders_.end()) {
+    all.push_back({bid.value_or(default_bid(account)), weight});
+  } else {
+    all[std::distance(bidders_.begin(), joined)].demand += weight;
+  }
+  return std::max(auction(all).price, floor_);
+}
+
+Rivals Enforcer::rivals_for(const JobId& job, const Bid& bid) const {
+  std::vector<Bid> all = bids(job);
+  const auto own = std::ranges::find_if(
+      bidders_, [&](const auto& entry) { return job != JobId{} && entry.first.job == job; });
+  all.push_back(own == bidders_.end() || own->second.seats.empty()
+                    ? bid
+                    : Bid{own->second.rate, demand_of(own->second)});
+  return rivals_of(all, auction(all)).back();
+}
+
+std::map<AgentId, Rivalry> Enforcer::rivalries() const {
+  std::map<AgentId, Rivalry> found;
+  std::vector<Bid> all;
+  std::vector<Rivals> rivals;
+  std::size_t index = 0;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) {
+      if (!seat.claim.watches_rivals) continue;
+      if (all.empty()) {
+        all = bids();
+        rivals = rivals_of(all, auction(all));
+      }
+      double wanted = 0;
+      for (const auto& [sibling, other] : bidder.seats) wanted += other.wanted();
+      const double cores = capacity_.cpus;
+      found[agent] = {rivals[index], std::min(wanted, cores), cores, floor_is_firm_ ? floor_ : 0};
+    }
+    ++index;
+  }
+  return found;
+}
+
+/// Whether a bidder is owed a turn, or runs more than it now pays the floor for.
+bool Enforcer::needs_fresh_plan() const {
   const auto wants_more = [](const auto& entry) {
     return entry.second.claim.waiting + entry.second.claim.paused > 0;
   };
   return std::ranges::any_of(bidders_, [&](const auto& entry) {
-    return entry.second.lag > lag_worth_a_pause && std::ranges::any_of(entry.second.seats, wants_more);
+    const Bidder& bidder = entry.second;
+    return (bidder.lag > lag_worth_a_pause && std::ranges::any_of(bidder.seats, wants_more)) ||
+           (bidder.cores_in_use() > cores_within(bidder.rate) + weight_rounding && bidder.paid_ahead < 0);
   });
 }
 
@@ -117,7 +225,8 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   if (!std::exchange(changed_, false) && !reviewing) return {};
   accrue(now);
   clear();
-  Plan plan{.from_scratch = reviewing && is_owed_a_turn(), .free_cores = static_cast<double>(capacity_.cpus)};
+  Plan plan{.from_scratch = reviewing && needs_fresh_plan(),
+            .free_cores = static_cast<double>(capacity_.cpus)};
   for (auto& [name, bidder] : bidders_) {
     bidder.memory_denied = 0;
     for (auto& [agent, seat] : bidder.seats) {
@@ -130,7 +239,7 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   fill(plan);
   Allotments allotments = apply_plan(now);
   if (reviewing) evict_for_memory(plan, allotments, now);
-  if (trade().bidders < 2 && !plan.gathering_memory) {
+  if (trade().bidders < 2 && !plan.gathering_memory && (charged_price_ == 0 || is_vacant())) {
     review_at_ = never;
   } else if (reviewing || review_at_ == never) {
     review_at_ = now + review_interval;
@@ -158,14 +267,14 @@ std::pair<const AgentId, Enforcer::Seat>* Enforcer::next_seat(Bidder& bidder) {
 void Enforcer::fill(Plan& plan) {
   std::vector<std::pair<double, Bidder*>> line;
   for (auto& [name, bidder] : bidders_) {
-    double planned = 0;
-    for (const auto& [agent, seat] : bidder.seats) planned += seat.planned * seat.weight;
-    line.emplace_back(bidder.lag + horizon * (bidder.entitlement - planned), &bidder);
+    bidder.planned = plan.from_scratch ? 0 : bidder.cores_in_use();
+    line.emplace_back(bidder.lag + horizon * (bidder.entitlement - bidder.planned), &bidder);
   }
   while (!line.empty() && plan.free_cores + weight_rounding >= 1) {
     const auto first = std::ranges::max_element(line, {}, [](const auto& entry) { return entry.first; });
-    auto* const entry = next_seat(*first->second);
-    if (entry == nullptr) {
+    Bidder& bidder = *first->second;
+    auto* const entry = next_seat(bidder);
+    if (entry == nullptr || !can_afford(bidder, entry->second.weight)) {
       line.erase(first);
       continue;
     }
@@ -174,7 +283,7 @@ void Enforcer::fill(Plan& plan) {
     plan.gathering_memory |= starts && (plan.memory + seat.claim.memory > capacity_.memory ||
                                         plan.live_tasks >= live_tasks_a_core * capacity_.cpus);
     const bool lacks_memory = starts && plan.gathering_memory;
-    if (lacks_memory) first->second->memory_denied = seat.claim.memory;
+    if (lacks_memory) bidder.memory_denied = seat.claim.memory;
     if (lacks_memory || seat.weight > plan.free_cores + weight_rounding) {
       // In a plan from scratch it need not gather cores: once it is furthest behind, it has them all.
       if (!lacks_memory && !plan.from_scratch) return;
@@ -182,10 +291,11 @@ void Enforcer::fill(Plan& plan) {
       continue;
     }
     ++seat.planned;
+    bidder.planned += seat.weight;
     plan.free_cores -= seat.weight;
     first->first -= horizon * seat.weight;
     if (!starts) continue;
-    first->second->denied_since = never;
+    bidder.denied_since = never;
     ++plan.live_tasks;
     plan.memory += seat.claim.memory;
     turns_[job_of(entry->first)] = ++last_turn_;
@@ -227,10 +337,10 @@ void Enforcer::evict_for_memory(const Plan& plan, Allotments& allotments, Instan
 
 /// Work is thrown away only for a bid at least twice as high: a strict order, so that no two bidders can
 /// evict each other for ever. A checkpoint loses nothing, but a bid of nothing is only for what others leave.
-bool Enforcer::may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) const {
+bool Enforcer::may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) {
   if (denied.lag <= std::max(holder.lag, lag_worth_a_pause)) return false;
-  const double offered = rate_of(denied).credits();
-  const double held = rate_of(holder).credits();
+  const double offered = denied.rate.credits();
+  const double held = holder.rate.credits();
   if (offered == 0) return held == 0 && seat.claim.checkpoints;
   return seat.claim.checkpoints || 2 * held <= offered;
 }
@@ -241,7 +351,7 @@ Enforcer::Allotments Enforcer::evictions_for(const Bidder& denied, std::uint64_t
   for (const auto& [name, holder] : bidders_) {
     for (const auto& [agent, seat] : holder.seats) {
       if (seat.claim.memory == 0 || !may_evict(denied, holder, seat)) continue;
-      holders.insert({{!seat.claim.checkpoints, rate_of(holder).credits()}, {agent, &seat.claim}});
+      holders.insert({{!seat.claim.checkpoints, holder.rate.credits()}, {agent, &seat.claim}});
     }
   }
   const auto has_room = [&] { return memory_in_use + denied.memory_denied <= capacity_.memory; };
@@ -292,7 +402,8 @@ double Enforcer::cores_wanted(std::optional<NodeId> except_from) const {
   double cores = 0;
   for (const auto& [name, bidder] : bidders_) {
     for (const auto& [agent, seat] : bidder.seats) {
-      if (seat.claim.home != except_from) cores += std::min(seat.wanted(), 2.0 * capacity_.cpus);
+      if (seat.claim.home != except_from)
+        cores += std::min({seat.wanted(), 2.0 * capacity_.cpus, cores_within(bidder.rate)});
     }
   }
   return cores;

@@ -10,7 +10,9 @@
 #include "agents/protocol/kinds.hpp"
 #include "agents/protocol/market_protocol.hpp"
 #include "agents/protocol/node_protocol.hpp"
+#include "agents/resource/till.hpp"
 #include "market/auction.hpp"
+#include "market/meter.hpp"
 
 namespace souk {
 
@@ -21,6 +23,11 @@ class Enforcer {
   static constexpr Duration eviction_delay = 60s;
 
   explicit Enforcer(Capacity capacity) : capacity_(capacity) {}
+
+  /// A firm floor holds each bidder to the cores that it pays for. Any other only sets what is charged.
+  void set_floor(double price, bool is_firm, Instant now);
+  /// By account. One that is not named has the usual standing.
+  void set_default_bids(std::map<std::string, Rate> bids, Instant now);
 
   /// Returns true for an agent's first claim.
   bool claim(const AgentId& agent, const Claim& claim, Instant now);
@@ -34,7 +41,18 @@ class Enforcer {
   bool is_vacant() const { return bidder_of_.empty(); }
   double cores_wanted(std::optional<NodeId> except_from = std::nullopt) const;
   /// The price if one more task, of that weight, came with that bid.
-  double price_with(const std::optional<Rate>& bid, double weight) const;
+  double price_with(const std::string& account, const std::optional<Rate>& bid, double weight) const;
+  /// Every bid but that job's own.
+  std::vector<Bid> bids(const JobId& except = {}) const;
+  /// For the agents that watch their rivals.
+  std::map<AgentId, Rivalry> rivalries() const;
+  /// Those that a newcomer with that bid would have.
+  Rivals rivals_for(const JobId& job, const Bid& bid) const;
+  double floor() const { return floor_; }
+  /// The most cores whose floor that rate pays.
+  double cores_within(Rate rate) const;
+  Rate default_bid(const std::string& account) const;
+  Till& till() { return till_; }
 
  private:
   struct Seat {
@@ -46,40 +64,63 @@ class Enforcer {
     std::uint32_t live() const { return claim.running + claim.paused; }
     double wanted() const { return static_cast<double>(claim.waiting + live()) * weight; }
   };
+  /// An account's ordinary jobs bid as one, and so do those of its jobs that bid nothing.
+  struct Name {
+    std::string account;
+    bool has_own_bid = false;
+    JobId job;
+    auto operator<=>(const Name&) const = default;
+  };
   struct Bidder {
     std::map<AgentId, Seat> seats;
-    std::optional<Rate> bid;
+    Rate rate;
+    Meter meter;
+    double planned = 0;
     double entitlement = 0;
     double lag = 0;
+    /// Core-seconds whose floor it has paid for and not used. It may use part of a core by taking turns with
+    /// nobody.
+    double paid_ahead = 0;
     Instant absent_since = never;
     /// The memory of its next task, if the latest plan had no room for that.
     std::uint64_t memory_denied = 0;
     Instant denied_since = never;
+
+    double cores_in_use() const;
   };
   struct Plan;
-  /// Ordinary jobs bid as one, under this name. A job with a bid of its own goes by its id.
-  static constexpr JobId ordinary{};
 
   void accrue(Instant now);
-  std::vector<Bid> bids() const;
+  void unseat(const AgentId& agent, Instant now);
+  void charge(double seconds);
+  double demand_of(const Bidder& bidder) const;
+  bool can_afford(const Bidder& bidder, double weight) const;
+  Clearing auction(std::span<const Bid> all) const {
+    return clear_auction(capacity_.cpus, all, floor_is_firm_ ? floor_ : 0);
+  }
   void clear();
-  bool is_owed_a_turn() const;
+  bool needs_fresh_plan() const;
   void fill(Plan& plan);
   std::pair<const AgentId, Seat>* next_seat(Bidder& bidder);
   Allotments apply_plan(Instant now);
   void evict_for_memory(const Plan& plan, Allotments& allotments, Instant now);
   bool evict_long_paused(Allotments& allotments, Instant now);
-  bool may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) const;
+  static bool may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat);
   Allotments evictions_for(const Bidder& denied, std::uint64_t memory_in_use) const;
-  Rate rate_of(const Bidder& bidder) const { return bidder.bid.value_or(default_bid(capacity_.cpus)); }
 
   Capacity capacity_;
-  std::map<JobId, Bidder> bidders_;
-  std::map<AgentId, JobId> bidder_of_;
+  double floor_ = 0;
+  bool floor_is_firm_ = true;
+  std::map<std::string, Rate> default_bids_;
+  std::map<Name, Bidder> bidders_;
+  std::map<AgentId, Name> bidder_of_;
   /// When each job last started a task, or came: within a bidder, the longest wait goes first.
   std::map<JobId, std::uint64_t> turns_;
   std::uint64_t last_turn_ = 0;
   double price_ = 0;
+  /// The price, or the floor alone while only one account bids.
+  double charged_price_ = 0;
+  Till till_;
   bool changed_ = false;
   Instant accrued_at_;
   Instant review_at_ = never;

@@ -16,6 +16,7 @@ void ResourceAgent::start(Context& context) {
 }
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
+  if (pricing_.follow_roster(context)) advertiser_.note_trade();
   const bool handled = dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   if (!handled) advertiser_.receive(context, envelope);
@@ -28,6 +29,7 @@ void ResourceAgent::on(Context& context, const Address& from, const Claim& claim
   if (!welcome) honoured.waiting = 0;
   if (enforcer_.claim(from.agent, honoured, context.now()) && !welcome)
     context.notify(from, Vacate{true, shutting_down_});
+  if (const auto bill = enforcer_.till().take_bill(from.agent)) context.notify(from, *bill);
   advertiser_.note_trade();
 }
 
@@ -83,7 +85,10 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
                             .trade = enforcer_.trade(),
                             .version = release_version,
                             .problem = problem.value_or("is still looking for the job's directory"),
-                            .homes = homes_.jobs});
+                            .homes = homes_.jobs,
+                            .floor = profile_.floor_price.value_or(0),
+                            .default_bid = enforcer_.default_bid(
+                                open.inquiry.needs ? open.inquiry.needs->account : "")});
   return true;
 }
 
@@ -103,10 +108,13 @@ void ResourceAgent::keep_registered(Context& context) {
 }
 
 void ResourceAgent::settle(Context& context) {
+  if (pricing_.follow_roster(context)) advertiser_.note_trade();
+  if (pricing_.follow_demand(context)) advertiser_.note_trade();
   for (const auto& [agent, allotment] : enforcer_.allot(context.now())) {
     context.notify({context.node(), agent}, allotment);
   }
   context.wake_at(enforcer_.deadline());
+  pricing_.tell_agents(context);
   std::erase_if(inquiries_, [&](const OpenInquiry& open) { return try_to_answer(context, open); });
   advertiser_.settle(context);
   keep_registered(context);

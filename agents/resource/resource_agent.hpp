@@ -5,6 +5,7 @@
 
 #include "agents/protocol/routing_protocol.hpp"
 #include "agents/resource/advertiser.hpp"
+#include "agents/resource/pricing.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
@@ -12,7 +13,10 @@ namespace souk {
 class ResourceAgent final : public Agent {
  public:
   explicit ResourceAgent(NodeProfile profile)
-      : profile_(std::move(profile)), enforcer_(profile_.capacity), advertiser_(profile_, enforcer_) {}
+      : profile_(std::move(profile)),
+        enforcer_(profile_.capacity),
+        advertiser_(profile_, enforcer_),
+        pricing_(profile_, enforcer_) {}
 
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
@@ -42,6 +46,7 @@ class ResourceAgent final : public Agent {
   NodeProfile profile_;
   Enforcer enforcer_;
   Advertiser advertiser_;
+  Pricing pricing_;
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;
   HomesLeft homes_;

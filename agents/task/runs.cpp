@@ -45,7 +45,11 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
 
 void Runs::start(Context& context, TaskIndex task) {
   const TaskPast past = past_of(task);
-  const Run& run = runs_[++last_run_] = {.task = task, .started = context.wall(), .missing = past.checkpoint};
+  const Run& run = runs_[++last_run_] = {.task = task,
+                                         .started = context.wall(),
+                                         .missing = past.checkpoint,
+                                         .progress = past.run_time,
+                                         .paced_at = context.now()};
   context.notify(context.local(kinds::processes), order_for(context, task, past));
   fetch(context, run);
 }
@@ -72,6 +76,8 @@ void Runs::on(Context& context, CheckpointData piece) {
 }
 
 void Runs::set_pace(Context& context, std::uint64_t number, Run& run, Pace pace) const {
+  run.progress = run.progress_at(context.now());
+  run.paced_at = context.now();
   run.pace = pace;
   context.notify(context.local(kinds::processes), SteerProcess{number, pace != Pace::running, lease_end_});
 }
@@ -195,6 +201,12 @@ std::map<TaskIndex, WallTime> Runs::started() const {
   std::map<TaskIndex, WallTime> tasks;
   for (const auto& [number, run] : runs_) tasks[run.task] = run.started;
   return tasks;
+}
+
+Duration Runs::least_progress(Instant now) const {
+  Duration least = runs_.empty() ? 0s : Duration::max();
+  for (const auto& [number, run] : runs_) least = std::min(least, run.progress_at(now));
+  return least;
 }
 
 bool Runs::are_all_ending() const {

@@ -37,6 +37,7 @@ class Runs {
 
   void count_into(Claim& claim) const;
   std::map<TaskIndex, WallTime> started() const;
+  Duration least_progress(Instant now) const;
   bool is_empty() const { return runs_.empty(); }
   bool are_all_ending() const;
   /// Ended, with output that home has yet to take.
@@ -54,6 +55,13 @@ class Runs {
     CheckpointPlace missing;
     bool fetch_progressed = true;
     std::optional<ProcessResult> result;
+    /// Its run time up to its last change of pace.
+    Duration progress{};
+    Instant paced_at;
+
+    Duration progress_at(Instant now) const {
+      return progress + (pace == Pace::running ? now - paced_at : 0s);
+    }
   };
   using Entry = std::map<std::uint64_t, Run>::iterator;
 

@@ -17,7 +17,7 @@ constexpr double assumed_bytes_a_second = 10e6;
 
 }  // namespace
 
-void TaskAgent::start(Context& context) { heard_at_ = claimed_at_ = context.now(); }
+void TaskAgent::start(Context& context) { arrived_at_ = heard_at_ = claimed_at_ = context.now(); }
 
 std::string TaskAgent::remark() const {
   return fmt::format("{} running, {} waiting", runs_.started().size(), grant_.tasks.size());
@@ -28,8 +28,8 @@ void TaskAgent::receive(Context& context, const Envelope& envelope) {
     grant_.home = envelope.from.node;
   }
   const bool handled =
-      dispatch<Allotment, Receipt, Confirm, RollCall, Recall, MoveTo, Dismiss, Undeliverable, Vacate>(
-          envelope, [&](const auto& message) { on(context, envelope.from, message); });
+      dispatch<Allotment, Receipt, Confirm, RollCall, Recall, MoveTo, Dismiss, Undeliverable, Vacate, Bill,
+               Rivalry>(envelope, [&](const auto& message) { on(context, envelope.from, message); });
   if (handled) return;
   dispatch<ProcessEnded, ProcessOutput, CheckpointData>(
       envelope, [&](auto message) { runs_.on(context, std::move(message)); });
@@ -46,7 +46,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Confirm& con
   if (confirm.cancelled && course_ == Course::parked) return dismiss(context);
   const Instant now = context.now();
   heard_at_ = now;
-  bid_ = confirm.bid;
+  haggler_.on(confirm.terms);
   const RangeSet kept = confirm.cancelled ? RangeSet() : grant_.tasks.intersection(confirm.tasks);
   if (std::exchange(grant_.tasks, kept) != kept) outbox_.schedule(now);
   runs_.abandon_if(context, [&](TaskIndex task) {
@@ -119,6 +119,27 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Vacate& orde
   if (order.now || grant_.recipe.limits.checkpoints) runs_.stop_all(context);
 }
 
+void TaskAgent::on(Context& context, const Address& /*from*/, const Bill& bill) {
+  const bool was_within_limits = !haggler_.has_reached_a_limit();
+  haggler_.on(bill);
+  if (!was_within_limits || !haggler_.has_reached_a_limit()) return;
+  // Home may have more to give, once it knows what has been spent.
+  context.tally("spending limit reached");
+  outbox_.schedule(context.now());
+  renew_at_ = std::min(renew_at_, context.now() + report_delay);
+}
+
+void TaskAgent::on(Context& /*context*/, const Address& /*from*/, const Rivalry& rivalry) {
+  haggler_.on(rivalry);
+}
+
+/// Home wants to know of charges, and of progress if it plans the bids. Each report costs it a write.
+void TaskAgent::schedule_receipts(Instant now) {
+  const bool has_charges = haggler_.bill().value_or(Bill{}).total() > reported_charges_;
+  if (!outbox_.is_empty() || runs_.is_empty() || !(has_charges || haggler_.watches_rivals())) return;
+  outbox_.schedule(now + std::clamp<Duration>((now - arrived_at_) / 20, 500ms, 30s));
+}
+
 RangeSet TaskAgent::startable(Instant now) const {
   const bool may_run = was_confirmed_ && (has_lease(now) || !grant_.recipe.runs_in_place());
   if (course_ != Course::working || !may_run || outbox_.is_backed_up() ||
@@ -182,7 +203,7 @@ bool TaskAgent::is_restless(Instant now) const {
   return time_outbid_ > cost * (1 + grant_.moves);
 }
 
-void TaskAgent::claim(Context& context) {
+bool TaskAgent::claim(Context& context) {
   const Instant now = context.now();
   const Duration since = now - std::exchange(claimed_at_, now);
   if (claimed_.paused > 0) {
@@ -190,17 +211,26 @@ void TaskAgent::claim(Context& context) {
     last_outbid_at_ = now;
   }
   const Requirements& task = grant_.recipe.needs.requirements;
-  Claim claim{grant_.home, bid_, task.cpus, task.memory, startable(now).size()};
+  Claim claim{grant_.home, haggler_.bid(), task.cpus, task.memory, startable(now).size()};
   claim.checkpoints = grant_.recipe.limits.checkpoints;
+  claim.account = grant_.recipe.needs.account;
+  claim.watches_rivals = haggler_.watches_rivals();
   runs_.count_into(claim);
-  if (std::exchange(claim_is_known_, true) && claim == claimed_) return;
+  if (std::exchange(claim_is_known_, true) && claim == claimed_) return false;
   claimed_ = claim;
   context.notify(context.local(kinds::resource), claim);
+  return true;
 }
 
 void TaskAgent::report(Context& context) {
+  const Bill bill = haggler_.bill().value_or(Bill{});
+  reported_charges_ = bill.total();
   outbox_.send(context, home(context),
-               {.running = runs_.started(), .waiting = grant_.tasks, .parked = course_ == Course::parked});
+               {.running = runs_.started(),
+                .waiting = grant_.tasks,
+                .parked = course_ == Course::parked,
+                .bill = bill,
+                .progress = runs_.least_progress(context.now())});
 }
 
 void TaskAgent::settle(Context& context) {
@@ -216,12 +246,14 @@ void TaskAgent::settle(Context& context) {
     }
     outbox_.schedule(now);
   }
+  if (course_ != Course::dismissed) keep_lease(context);
+  // A claim is answered with the bill up to now, which the report should carry.
+  const bool awaits_bill = claim(context) && haggler_.bill();
   if (course_ != Course::dismissed) {
-    keep_lease(context);
-    if (now >= outbox_.due_at()) report(context);
+    if (now >= outbox_.due_at() && !awaits_bill) report(context);
+    schedule_receipts(now);
     context.wake_at(outbox_.due_at());
   }
-  claim(context);
   if (runs_.is_empty() && grant_.tasks.empty() && (outbox_.is_empty() || course_ == Course::dismissed)) {
     context.notify(context.local(kinds::resource), Release{});
     context.retire();

@@ -3,6 +3,7 @@
 // It writes nothing to disk. If it is lost, its home grants the tasks again under a higher epoch.
 #pragma once
 
+#include "agents/task/haggler.hpp"
 #include "agents/task/runs.hpp"
 #include "platform/container/agent.hpp"
 
@@ -33,6 +34,8 @@ class TaskAgent final : public Agent {
   void on(Context& context, const Address& from, const Undeliverable& bounce);
   void on(Context& context, const Address& from, const Allotment& allotment);
   void on(Context& context, const Address& from, const Vacate& order);
+  void on(Context& context, const Address& from, const Bill& bill);
+  void on(Context& context, const Address& from, const Rivalry& rivalry);
 
   Address home(const Context& context) const { return {grant_.home, job_of(context.self().agent)}; }
   bool has_lease(Instant now) const { return now < lease_end_; }
@@ -42,7 +45,9 @@ class TaskAgent final : public Agent {
   void keep_lease(Context& context);
   bool is_restless(Instant now) const;
   void note_ends(Context& context);
-  void claim(Context& context);
+  /// Returns true if the claim has changed.
+  bool claim(Context& context);
+  void schedule_receipts(Instant now);
   void report(Context& context);
 
   Grant grant_;
@@ -51,7 +56,9 @@ class TaskAgent final : public Agent {
   Course course_ = Course::working;
   /// Checkpointed, and not to start again until home has the checkpoint.
   RangeSet in_transit_;
-  std::optional<Rate> bid_;
+  Haggler haggler_;
+  Credits reported_charges_;
+  Instant arrived_at_;
   Claim claimed_;
   bool claim_is_known_ = false;
   Instant lease_end_;

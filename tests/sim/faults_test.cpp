@@ -9,6 +9,7 @@ TEST(Faults, HundredsOfSeedsKeepThePromisesAndUseEveryWayToRecover) {
   const Verdict verdict = run_trials(1, 600);
   if (verdict.breach) FAIL() << "seed " << verdict.breach->seed << ": " << verdict.breach->what;
   for (const char* path : {"batch lost in a crash",
+                           "charge accepted",
                            "checkpoint stored",
                            "checks for idle cores while tasks wait",
                            "contested task won by its first agent",
@@ -24,6 +25,8 @@ TEST(Faults, HundredsOfSeedsKeepThePromisesAndUseEveryWayToRecover) {
                            "report put off on a full disk",
                            "reports resent",
                            "roll call bounced",
+                           "spending limit reached",
+                           "statement came again",
                            "superseded attempt killed",
                            "task agent moved on",
                            "task paused without a lease",

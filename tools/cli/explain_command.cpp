@@ -5,50 +5,56 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/json_output.hpp"
+#include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/client/quantities.hpp"
 
 namespace souk {
 namespace {
 
-struct Verdict {
+struct Finding {
   std::string node;
   bool fits = false;
   std::string why;
   std::string remedy;
 };
 
-Verdict judge(const Census::Entry& node, const Spec& job, const RestingNodes& resting, bool has_queued) {
+Finding judge(const Census::Entry& node, const Spec& job, const RestingNodes& resting, bool has_queued) {
   const NodeReport& report = node.report;
   const Obstacle obstacle = obstacle_at(node, job.spec.recipe.needs);
-  Verdict verdict{node.member.name, obstacle.sort == Obstacle::Sort::none, obstacle.why, obstacle.remedy};
+  Finding finding{node.member.name, obstacle.sort == Obstacle::Sort::none, obstacle.why, obstacle.remedy};
   const auto placed = job.placed.find(node.node);
   const std::uint64_t running = placed == job.placed.end() ? 0 : placed->second.first;
-  if (const auto rest = resting.nodes.find(node.node); verdict.fits && rest != resting.nodes.end()) {
-    verdict.why = fmt::format("rests for {}, after failing tasks", format_duration(rest->second));
-    verdict.remedy = "see `souk tasks --state failed`, and mend the node";
-  } else if (verdict.fits) {
+  if (std::string floor = describe_floor(report, job.spec); finding.fits && !floor.empty()) {
+    finding = {node.member.name, job.spec.bid != Rate{}, std::move(floor),
+               "a higher --bid, a --budget or a --deadline"};
+  } else if (const auto rest = resting.nodes.find(node.node); finding.fits && rest != resting.nodes.end()) {
+    finding.why = fmt::format("rests for {}, after failing tasks", format_duration(rest->second));
+    finding.remedy = "see `souk tasks --state failed`, and mend the node";
+  } else if (finding.fits) {
     const Requirements& task = job.spec.recipe.needs.requirements;
     const double free = report.capacity.cpus - report.trade.busy;
     const bool is_full = free + weight_rounding < report.capacity.weight_of(task.cpus, task.memory);
-    verdict.why = is_full ? fmt::format("is busy: {:.3g} of {} cpus in use, {} at price {:.3g}",
+    finding.why = is_full ? fmt::format("is busy: {:.3g} of {} cpus in use, {} at price {:.3g}",
                                         report.trade.busy, report.capacity.cpus,
                                         count_of(report.trade.bidders, "bidder"), report.trade.price)
                           : fmt::format("has room: {:.3g} of {} cpus free", free, report.capacity.cpus);
-    if (is_full && has_queued) verdict.remedy = "wait, add a node, or bid more with --bid";
+    if (is_full && has_queued)
+      finding.remedy = "wait, add a node, or pay for speed with --deadline, --budget or --bid";
   }
-  if (running > 0) verdict.why += fmt::format("; holds {}", count_of(running, "started task"));
-  return verdict;
+  if (running > 0) finding.why += fmt::format("; holds {}", count_of(running, "started task"));
+  return finding;
 }
 
-std::string conclusion(const JobStatus& status, const std::vector<Verdict>& verdicts) {
+std::string conclusion(const JobStatus& status, const std::vector<Finding>& findings) {
   if (status.finished)
     return fmt::format("has ended, {}: {}", name_of(status.state), summarize(status.tasks));
   if (status.state == State::cancelled) return "is cancelled, and its last tasks are being stopped";
   if (status.is_reviving) return "was restored, and waits up to a lease for other nodes and its former tasks";
   if (status.home_is_full) return fmt::format("is held up: {}", full_home_advice);
+  if (status.funding != Funding::sound) return describe_funding(status);
   if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
-  const bool some_fit = std::ranges::any_of(verdicts, &Verdict::fits);
+  const bool some_fit = std::ranges::any_of(findings, &Finding::fits);
   return fmt::format("has {} waiting, {}", count_of(status.tasks.queued, "task"),
                      some_fit ? "for cores" : "since no node fits it now");
 }
@@ -57,7 +63,7 @@ int explain(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
   const JobStatus status = job.status();
-  std::vector<Verdict> verdicts;
+  std::vector<Finding> findings;
   if (!status.finished) {
     const auto spec = job.ask<Spec>(AskSpec{});
     // Asked of the job's home, since it is what the home can reach that counts.
@@ -66,14 +72,14 @@ int explain(const Arguments& arguments) {
     const auto resting =
         connection.ask<RestingNodes>(address_at(job.home(), kinds::broker), AskResting{job.id()});
     for (const Census::Entry& node : census.nodes)
-      verdicts.push_back(judge(node, spec, resting, status.tasks.queued > 0));
+      findings.push_back(judge(node, spec, resting, status.tasks.queued > 0));
   }
-  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, verdicts));
+  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, findings));
   if (arguments.has("json")) {
     Json nodes = Json::array();
-    for (const Verdict& verdict : verdicts) {
+    for (const Finding& finding : findings) {
       nodes.push_back(
-          {{"node", verdict.node}, {"fits", verdict.fits}, {"why", verdict.why}, {"remedy", verdict.remedy}});
+          {{"node", finding.node}, {"fits", finding.fits}, {"why", finding.why}, {"remedy", finding.remedy}});
     }
     print(dump({{"id", json_of(connection, job.id())},
                 {"state", name_of(status.state)},
@@ -84,8 +90,8 @@ int explain(const Arguments& arguments) {
   }
   print(summary + '\n');
   TextTable table({"NODE", "WHY", "WHAT WOULD HELP"});
-  for (const Verdict& verdict : verdicts) table.add({verdict.node, verdict.why, verdict.remedy});
-  if (!verdicts.empty()) table.flush();
+  for (const Finding& finding : findings) table.add({finding.node, finding.why, finding.remedy});
+  if (!findings.empty()) table.flush();
   return 0;
 }
 

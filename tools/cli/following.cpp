@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "tools/cli/interrupts.hpp"
+#include "tools/cli/money_advice.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/client/quantities.hpp"
 
@@ -92,10 +93,15 @@ void report_ending(JobHandle& job, const JobStatus& status) {
 JobStatus await_end(JobHandle& job, Instant deadline) {
   const HostClock clock;
   const ProgressBar bar;
+  Funding funding = Funding::sound;
   for (bool has_warned = false;;) {
     const Duration patience =
         std::clamp(deadline - clock.now(), Duration(0), bar.is_wanted() ? redraw_interval : poll_interval);
     JobStatus status = job.status(patience);
+    if (status.funding != Funding::sound && std::exchange(funding, status.funding) != status.funding) {
+      bar.clear();
+      notice(fmt::format("job {} {}", job.label(), describe_funding(status)));
+    }
     if (status.finished || clock.now() >= deadline) return status;
     if (status.home_is_full && status.state != State::cancelled && !std::exchange(has_warned, true)) {
       bar.clear();

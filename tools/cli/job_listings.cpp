@@ -6,6 +6,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/json_output.hpp"
+#include "tools/cli/money_advice.hpp"
 #include "tools/client/quantities.hpp"
 
 namespace souk {
@@ -30,24 +31,27 @@ Json to_json(Connection& connection, const JobStatus& status) {
                         {"count", group.count},
                         {"example", group.example}});
   }
-  return {{"id", json_of(connection, status.job)},
-          {"name", status.name},
-          {"account", status.account},
-          {"home", connection.name_of(status.home)},
-          {"state", name_of(status.state)},
-          {"tasks",
-           {{"total", tasks.total},
-            {"queued", tasks.queued},
-            {"running", tasks.running},
-            {"done", tasks.done},
-            {"failed", tasks.failed},
-            {"cancelled", tasks.cancelled}}},
-          // While one account is the only bidder it pays the floor price, which is 0.
-          {"spent", 0},
-          {"expected_finish", json_of(status.expected_finish)},
-          {"submitted", json_of(std::optional(status.submitted))},
-          {"finished", json_of(status.finished)},
-          {"failures", failures}};
+  return {
+      {"id", json_of(connection, status.job)},
+      {"name", status.name},
+      {"account", status.account},
+      {"home", connection.name_of(status.home)},
+      {"state", name_of(status.state)},
+      {"tasks",
+       {{"total", tasks.total},
+        {"queued", tasks.queued},
+        {"running", tasks.running},
+        {"done", tasks.done},
+        {"failed", tasks.failed},
+        {"cancelled", tasks.cancelled}}},
+      {"spent", status.spent.whole()},
+      {"out_of_credits", status.funding == Funding::budget_spent || status.funding == Funding::account_empty},
+      {"outlook", status.expectation ? Json(name_of(status.expectation->verdict)) : Json()},
+      {"expected_cost", status.expectation ? Json(status.expectation->cost.whole()) : Json()},
+      {"expected_finish", json_of(status.expected_finish)},
+      {"submitted", json_of(std::optional(status.submitted))},
+      {"finished", json_of(status.finished)},
+      {"failures", failures}};
 }
 
 void print_status(Connection& connection, const JobStatus& status) {
@@ -66,6 +70,12 @@ void print_status(Connection& connection, const JobStatus& status) {
   } else if (status.expected_finish) {
     add("expected", local_time(*status.expected_finish));
   }
+  if (status.expectation) add("outlook", describe_expectation(status));
+  if (status.spent > Credits{} || status.budget) {
+    add("spent",
+        format_credits(status.spent) + (status.budget ? " of " + format_credits(*status.budget) : ""));
+  }
+  if (status.funding != Funding::sound) add("credits", "it " + describe_funding(status));
   for (const FailureGroup& group : status.failures) add("failed", summarize(group, status.tasks.total));
   if (status.home_is_full && !status.finished) add("held up", full_home_advice);
   if (status.state == State::queued) add("waiting", fmt::format("`souk explain {}` says why", label));

@@ -7,6 +7,7 @@
 #include "tools/cli/following.hpp"
 #include "tools/cli/interrupts.hpp"
 #include "tools/cli/job_options.hpp"
+#include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/daemon/background.hpp"
@@ -100,6 +101,7 @@ int run(const Arguments& arguments) {
     catch_interrupts(fmt::format("job {0} goes on; `souk cancel {0}` stops it", job.label()));
     connection.while_waiting(throw_if_interrupted);
     job.persist([](const std::string& trouble) { notice(trouble); });
+    announce_expectation(job, submission.spec);
     bool has_advised = false;
     copy_logs(job, {.follow = true}, {STDOUT_FILENO, STDERR_FILENO}, [&] {
       if (std::exchange(has_advised, true) || job.status().state != State::queued) return;
@@ -120,10 +122,11 @@ int wait_if_asked(const Arguments& arguments, Connection& connection, const JobH
 int submit(const Arguments& arguments) {
   const Submit submission = describe_job(arguments);
   Connection connection(directory_of(arguments));
-  const JobHandle job = JobHandle::submit(connection, submission);
+  JobHandle job = JobHandle::submit(connection, submission);
   print(job.label() + '\n');
   warn_of_missing_program(submission.spec);
   advise_on_placement(connection, job, submission.spec.recipe.needs, true);
+  announce_expectation(job, submission.spec);
   return wait_if_asked(arguments, connection, job);
 }
 
@@ -140,6 +143,7 @@ int retry(const Arguments& arguments) {
   notice(fmt::format("running {} of job {} again", count_of(status.tasks.total - status.tasks.done, "task"),
                      job.label()));
   advise_on_placement(connection, job, spec.recipe.needs, true);
+  announce_expectation(job, spec);
   return wait_if_asked(arguments, connection, job);
 }
 

@@ -20,6 +20,7 @@ struct Tenant {
   std::uint64_t memory = 0;
   std::uint64_t waiting = 1'000'000;
   bool checkpoints = false;
+  std::string account = "ada";
 
   /// The time that each started task has left. The first `running` of them run.
   std::vector<Duration> live;
@@ -29,6 +30,7 @@ struct Tenant {
   int starts = 0;
   int pauses = 0;
   int evictions = 0;
+  double paid = 0;
 
   Claim claim() const {
     const auto stopped = static_cast<std::uint32_t>(live.size() - running);
@@ -39,7 +41,8 @@ struct Tenant {
             .running = running,
             .paused = has_lease ? stopped : 0,
             .stranded = has_lease ? 0 : stopped,
-            .checkpoints = checkpoints};
+            .checkpoints = checkpoints,
+            .account = account};
   }
 
   void lose_lease() {
@@ -81,11 +84,14 @@ class EnforcedNode {
       for (const auto& [agent, allotment] : enforcer_.allot(now_)) tenants_[agent.serial].obey(allotment);
       send_claims();
       check_capacity();
+      for (const auto& [agent, bill] : enforcer_.till().take_bills())
+        tenants_[agent.serial].paid = bill.total().whole();
       for (Tenant& tenant : tenants_) tenant.work_for(tick);
     }
   }
 
-  const Enforcer& enforcer() const { return enforcer_; }
+  Enforcer& enforcer() { return enforcer_; }
+  void set_floor(double price) { enforcer_.set_floor(price, true, now_); }
 
  private:
   void send_claims() {
@@ -158,10 +164,45 @@ TEST(Enforcer, OrdinaryJobsTakeTurnsAndNeverPauseEachOther) {
 
 TEST(Enforcer, MoreOrdinaryJobsBuyNoMoreShare) {
   EnforcedNode node(2);
-  const Tenant& bidder = node.admit({.bid = default_bid(2).credits(), .task_length = 1s});
+  const Tenant& bidder = node.admit({.bid = 2, .task_length = 1s});
   for (int job = 0; job < 5; ++job) node.admit({.task_length = 1s});
   node.run_for(30s);
   EXPECT_NEAR(bidder.core_seconds, 30, 1);
+}
+
+TEST(Enforcer, AccountsShareEquallyWhateverTheirJobsAlsoWhenTheyBidNothing) {
+  for (const std::optional<double> bid : {std::optional<double>(), std::optional(0.0)}) {
+    EnforcedNode node(2);
+    const Tenant& single = node.admit({.bid = bid, .task_length = 1s, .account = "bo"});
+    for (int job = 0; job < 10; ++job) node.admit({.bid = bid, .task_length = 1s});
+    node.run_for(30s);
+    EXPECT_NEAR(single.core_seconds, 30, 1);
+  }
+}
+
+TEST(Enforcer, OneAccountPaysTheFloorAloneAndTwoPayTheirBids) {
+  for (const std::string rival : {"ada", "bo"}) {
+    EnforcedNode node(1);
+    node.set_floor(360);
+    const Tenant& low = node.admit({.bid = 3600});
+    const Tenant& high = node.admit({.bid = 7200, .account = rival});
+    node.run_for(30s);
+    EXPECT_NEAR(low.paid, rival == "ada" ? 1 : 30, 0.4);
+    EXPECT_NEAR(high.paid, rival == "ada" ? 2 : 60, 0.4);
+    EXPECT_LE(high.paid, 60);
+  }
+}
+
+TEST(Enforcer, ABidBelowTheFloorGetsWhatItPaysFor) {
+  for (const double bid : {0.0, 0.5, 3.0, 4.0}) {
+    for (const Duration length : {Duration(50ms), endless}) {
+      EnforcedNode node(4);
+      node.set_floor(2);
+      const Tenant& tenant = node.admit({.bid = bid, .task_length = length});
+      node.run_for(30s);
+      EXPECT_NEAR(tenant.core_seconds, 30 * bid / 2, 0.5) << "bid " << bid;
+    }
+  }
 }
 
 TEST(Enforcer, AWholeNodeTaskStartsUnderAStreamOfSmallOnes) {
@@ -247,7 +288,8 @@ TEST(Enforcer, ARunningTaskKeepsItsMemoryAgainstALikeBidUnlessItCanCheckpoint) {
       EnforcedNode node(1);
       node.admit({.bid = held, .memory = 6 * gigabyte, .waiting = 1, .checkpoints = checkpoints});
       node.run_for(1s);
-      const Tenant& newcomer = node.admit({.bid = offered, .memory = 6 * gigabyte, .waiting = 1});
+      const Tenant& newcomer =
+          node.admit({.bid = offered, .memory = 6 * gigabyte, .waiting = 1, .account = "bo"});
       node.run_for(2 * Enforcer::eviction_delay);
       EXPECT_EQ(newcomer.starts, checkpoints ? 1 : 0);
     }
@@ -288,10 +330,10 @@ TEST(Enforcer, AbsenceEarnsNothing) {
 
 TEST(Enforcer, QuotesThePriceThatANewcomerThenMeets) {
   EnforcedNode node(2);
-  EXPECT_EQ(node.enforcer().price_with(Rate::of_credits(3), 1), 0);
+  EXPECT_EQ(node.enforcer().price_with("ada", Rate::of_credits(3), 1), 0);
   node.admit({.bid = 5});
   node.run_for(1s);
-  const double quoted = node.enforcer().price_with(Rate::of_credits(3), 1);
+  const double quoted = node.enforcer().price_with("ada", Rate::of_credits(3), 1);
   node.admit({.bid = 3, .waiting = 1});
   node.run_for(1s);
   EXPECT_DOUBLE_EQ(quoted, 4);

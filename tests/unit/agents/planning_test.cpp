@@ -114,6 +114,32 @@ TEST_F(Placement, PrefersAFreeCoreAndThenALowPrice) {
   EXPECT_EQ(planned(), (TasksByNode{{alder, 1}}));
 }
 
+TEST_F(Placement, OfTwoFreeNodesAtOnePriceTakesTheFaster) {
+  offer(alder, 1);
+  pool.take_offer(birch, {.capacity = {1, 1 << 30, 2}}, now);
+  pool.update(job, {.queued = 1}, now);
+  EXPECT_EQ(planned(), (TasksByNode{{birch, 1}}));
+}
+
+TEST_F(Placement, ANodeWhoseFloorIsAboveTheBidIsALastResort) {
+  pool.take_offer(alder, {.capacity = {4, 1 << 30}, .affordable = 0.5}, now);
+  pool.update(job, {.queued = 1}, now);
+  EXPECT_EQ(planned(), (TasksByNode{{alder, 1}}));
+  offer(birch, 1, 1, 1);
+  pool.update(job, {.queued = 1}, now);
+  EXPECT_EQ(planned(), (TasksByNode{{birch, 1}}));
+}
+
+TEST_F(Placement, HistorySizesTheFirstRangeOnlyOnANodeThatHasProvedItself) {
+  offer(alder, 1);
+  offer(birch, 1);
+  pool.update(other_job, {.conduct = {{birch, {.succeeded = true}}}}, now);
+  pool.update(job, {.queued = 10'000, .task = {Basis::history, 1ms, 1ms, 2ms}}, now);
+  TasksByNode tasks = planned();
+  EXPECT_LE(tasks[alder], 2);
+  EXPECT_GE(tasks[birch], 250);
+}
+
 TEST_F(Placement, AThousandJobsSendOnlyAFewAgentsToABusyNodeOldestFirst) {
   offer(alder, 2, 1, 2);
   for (std::uint64_t number = 1; number <= 1000; ++number) {

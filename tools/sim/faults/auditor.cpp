@@ -5,6 +5,7 @@
 
 #include "agents/desk/job_register.hpp"
 #include "platform/codec/digest.hpp"
+#include "tools/sim/faults/treasury.hpp"
 
 namespace souk::sim {
 namespace {
@@ -103,6 +104,7 @@ void Auditor::check_commit(VirtualHost& host, const std::vector<Write>& batch) {
     const auto table = static_cast<Table>(write.key.front());
     if (!write.erase_until.empty() || (table != tables::states && table != job_tables::results)) continue;
     const AgentId owner = owner_of_key(write.key);
+    if (owner.kind == kinds::bank && table == tables::states) check_bank(site_, host, owner);
     if (owner.kind != kinds::request) continue;
     if (table == job_tables::results) {
       check_result(host, owner, parts_of_key(write.key).front(), write.value);
@@ -111,6 +113,8 @@ void Auditor::check_commit(VirtualHost& host, const std::vector<Write>& batch) {
     const auto homes = std::ranges::count_if(
         site_.hosts(), [&](VirtualHost& other) { return other.disk().get(write.key).has_value(); });
     require(homes <= 1, "a job has two homes");
+    if (const auto state = state_on(host, owner))
+      check_spending(site_, jobs_.at(std::stoul(state->name)), *state);
   }
 }
 
@@ -166,7 +170,7 @@ void Auditor::check_for_idle_cores() {
       return job.plan->run_time > 100ms &&
              (node.sees_shared_directory || !job.plan->spec().recipe.runs_in_place());
     });
-    if (busy >= node.profile.capacity.cpus || waiting == jobs.end()) {
+    if (busy >= node.profile.capacity.cpus || node.profile.floor_price > 0 || waiting == jobs.end()) {
       idle_since_.erase(host.id());
       continue;
     }

@@ -14,6 +14,7 @@ class Site {
  public:
   static constexpr const char* shared_directory = "/shared";
   static constexpr std::uint64_t memory_a_node = 8 << 20;
+  static constexpr std::array accounts{founding_account, "ada", "bo"};
 
   struct Node {
     std::string name;
@@ -32,6 +33,7 @@ class Site {
   Node& node(NodeId id) { return nodes_.at(id); }
   const VirtualFileSystem& shared_files() const { return *shared_files_; }
   std::uint32_t all_cpus() const;
+  bool has_floors() const { return has_floors_; }
 
   template <class... Arguments>
   void narrate(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
@@ -45,6 +47,7 @@ class Site {
   std::map<NodeId, Node> nodes_;
   std::shared_ptr<VirtualFileSystem> shared_files_ = std::make_shared<VirtualFileSystem>();
   VirtualGrid grid_;
+  bool has_floors_ = false;
 };
 
 }  // namespace souk::sim

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "agents/protocol/node_protocol.hpp"
+#include "tools/sim/faults/treasury.hpp"
 #include "tools/sim/faults/users.hpp"
 
 namespace souk::sim {
@@ -69,6 +70,7 @@ Verdict run_trial(std::uint64_t seed, const Narrator& narrator) {
     await_jobs(site, auditor);
     await_empty_nodes(site, auditor);
     users.check_results(auditor);
+    check_final_accounts(site, auditor.stored_jobs());
   } catch (const std::exception& error) {
     verdict.breach = {seed, fmt::format("{}, at {:.3f} s", error.what(), in_seconds(world.now()))};
   }

@@ -8,7 +8,7 @@ Users::Users(Site& site, Mischief& mischief, std::deque<PlannedJob>& jobs, World
     : site_(site), mischief_(mischief), jobs_(jobs) {
   Random& random = site.random();
   for (std::uint64_t left = 1 + random.below(4); left > 0; --left) {
-    PlannedJob& job = jobs.emplace_back(draw_job(random, jobs.size(), site.all_cpus()));
+    PlannedJob& job = jobs.emplace_back(draw_job(random, jobs.size(), site.all_cpus(), site.has_floors()));
     const WorldTime submitted = random.between(0s, until * 2 / 3);
     site.world().at(submitted, [this, &job] { submit(job); });
     for (std::uint64_t acts = random.chance(0.3) ? 1 + random.below(4) : 0; acts > 0; --acts) {
@@ -22,7 +22,10 @@ void Users::submit(PlannedJob& job) {
   while (!site_.node(host->id()).sees_shared_directory) host = &site_.any_host();
   if (!host->is_up()) return;
   set_directory(job, host->files().make_directory(Site::shared_directory));
+  job.submitted_at = site_.world().now();
+  if (job.deadline) job.submission.spec.deadline = host->clock().wall() + *job.deadline;
   const JobSpec& spec = job.spec();
+  host->client().account = spec.account();
   site_.narrate("job {} is submitted at {}: {} tasks of {:.3f} s and {} cpus, {}{}{}{}", job.number,
                 site_.node(host->id()).name, spec.numbers.size(), in_seconds(job.run_time),
                 spec.recipe.needs.requirements.cpus, spec.recipe.runs_in_place() ? "in place" : "in scratch",
@@ -41,6 +44,12 @@ void Users::meddle(PlannedJob& job) {
   if (!job.id) return;
   VirtualClient& client = site_.any_host().client();
   const Address address{job.id->origin, *job.id};
+  client.account = job.spec().account();
+  if (job.highest_budget && site_.random().chance(0.3)) {
+    site_.narrate("job {} gets a higher budget", job.number);
+    *job.highest_budget += *job.highest_budget;
+    return client.call(address, Rebid{.budget = job.highest_budget, .deadline = job.spec().deadline});
+  }
   const std::uint64_t choice = site_.random().below(7);
   site_.narrate("job {} is asked to {}", job.number,
                 choice < 3   ? "cancel"
@@ -65,7 +74,9 @@ void Users::meddle(PlannedJob& job) {
 
 template <class Answer, class Question>
 Answer Users::ask(const StoredJob& job, const Question& question) {
-  std::optional<Answer> answer = site_.any_host().client().ask_for<Answer>({job.id.origin, job.id}, question);
+  VirtualClient& client = site_.any_host().client();
+  client.account = job.state.account;
+  std::optional<Answer> answer = client.ask_for<Answer>({job.id.origin, job.id}, question);
   if (!answer) throw BrokenPromise(fmt::format("job {} does not answer a client", job.plan->number));
   return std::move(*answer);
 }

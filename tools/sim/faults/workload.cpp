@@ -56,9 +56,23 @@ std::uint64_t draw_shape(Random& random, PlannedJob& job, std::uint32_t grid_cpu
   }
 }
 
+void draw_money(Random& random, PlannedJob& job, bool has_floors) {
+  JobSpec& spec = job.submission.spec;
+  spec.recipe.needs.account = random.pick(Site::accounts);
+  if (random.chance(0.25)) {
+    // The highest empty an account within the trial.
+    spec.bid = Rate::of_credits(
+        random.chance(0.15) ? 1e5 : static_cast<double>(random.below(12) + (has_floors ? 1 : 0)));
+    return;
+  }
+  if (!has_floors && random.chance(0.3))
+    job.highest_budget = spec.budget = Credits::of(0.02 * random.fraction() + 1e-5);
+  if (random.chance(0.2)) job.deadline = random.between(1s, 60s);
+}
+
 }  // namespace
 
-PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus) {
+PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus, bool has_floors) {
   PlannedJob job{.number = number};
   JobSpec& spec = job.submission.spec;
   const std::uint64_t tasks = draw_shape(random, job, grid_cpus);
@@ -73,7 +87,7 @@ PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus)
   if (random.chance(0.12))
     spec.recipe.limits.memory = spec.recipe.needs.requirements.memory =
         Site::memory_a_node / (2 + random.below(3));
-  if (random.chance(0.3)) spec.bid = Rate::of_credits(static_cast<double>(random.below(12)));
+  draw_money(random, job, has_floors);
   if (random.chance(0.2)) spec.output_paths.out = fmt::format("{}-%{{task}}.out", number);
   if (random.chance(0.2)) {
     job.fails_every = 1 + random.below(4);

@@ -19,6 +19,11 @@ struct PlannedJob {
   /// Those tasks fail only on their first attempt.
   bool recovers = false;
 
+  /// From its submission.
+  std::optional<Duration> deadline;
+  std::optional<Credits> highest_budget;
+  Duration submitted_at{};
+
   /// Set once the submission has been acknowledged.
   std::optional<JobId> id;
   bool may_be_cancelled = false;
@@ -37,7 +42,8 @@ struct TaskName {
   auto operator<=>(const TaskName&) const = default;
 };
 
-PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus);
+/// Where there are floors, a job that bids nothing might never end.
+PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus, bool has_floors);
 /// The job runs in place, or writes its files, in this directory.
 void set_directory(PlannedJob& job, const DirectoryIdentity& directory);
 std::string output_file(const TaskName& name);
