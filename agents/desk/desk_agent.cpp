@@ -63,10 +63,11 @@ std::optional<Refusal> DeskAgent::check(const Context& context, const Address& f
     return Refusal{false,
                    fmt::format("the disk of node {} is full; make room, or `souk forget` old jobs", node)};
   }
-  if (!is_crowded_) return std::nullopt;
+  if (!crowded_accounts_.contains(spec.account())) return std::nullopt;
   return Refusal{
-      false, fmt::format("node {} has its limit of {} unfinished jobs; wait for some, or use --array", node,
-                         limits::open_jobs_at_home)};
+      false,
+      fmt::format("node {} has its limit of {} unfinished jobs an account; wait for some, or use --array",
+                  node, limits::open_jobs_at_home)};
 }
 
 void DeskAgent::on(Context& context, const Address& from, Submit submission) {
@@ -91,7 +92,8 @@ void DeskAgent::on(Context& context, const Address& from, const ListJobs& questi
 }
 
 void DeskAgent::on(Context& /*context*/, const Address& /*from*/, const Crowding& crowding) {
-  is_crowded_ = crowding.at_limit;
+  crowded_accounts_.erase(crowding.account);
+  if (crowding.at_limit) crowded_accounts_.insert(crowding.account);
 }
 
 void DeskAgent::on(Context& context, const Address& from, const AskForJobs& question) {

@@ -31,7 +31,7 @@ class DeskAgent final : public Agent {
   std::optional<Refusal> check(const Context& context, const Address& from, const Submit& submission) const;
 
   std::uint64_t last_number_ = 0;
-  bool is_crowded_ = false;
+  std::set<std::string> crowded_accounts_;
   Instant cancel_at_;
   Evacuation evacuation_;
   RestoreSurvey restore_survey_;

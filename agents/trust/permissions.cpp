@@ -69,6 +69,7 @@ constexpr std::array rules{
     Rule{AskSpec::type, kinds::request},
     Rule{Cancel::type, kinds::request},
     Rule{Retry::type, kinds::request},
+    Rule{Rebid::type, kinds::request},
     Rule{Forget::type, kinds::request},
     Rule{ListOutputs::type, kinds::request},
     Rule{OfferContent::type, kinds::content},

@@ -7,6 +7,7 @@
 #include "tools/cli/following.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/cli/money_advice.hpp"
+#include "tools/client/job_search.hpp"
 #include "tools/client/quantities.hpp"
 
 namespace souk {
@@ -82,33 +83,8 @@ void print_status(Connection& connection, const JobStatus& status) {
   print(text);
 }
 
-/// The jobs that live on this node, and those that were submitted here and live elsewhere.
-std::vector<JobStatus> gather_jobs(Connection& connection) {
-  std::vector<JobStatus> jobs;
-  JobList page;
-  do {
-    page = connection.ask<JobList>(kinds::desk,
-                                   ListJobs{jobs.empty() ? std::nullopt : std::optional(jobs.back().job)});
-    jobs.insert(jobs.end(), page.jobs.begin(), page.jobs.end());
-  } while (page.more);
-  for (const JobId& moved : page.moved) {
-    try {
-      if (auto status = JobHandle(connection, moved).ask_if_there<JobStatus>(AskStatus{}))
-        jobs.push_back(std::move(*status));
-    } catch (const Error& error) {
-      if (error.fault() != Fault::unreachable) throw;
-      notice(fmt::format(
-          "job {} has moved to a node that does not answer; it and later jobs that moved are left out",
-          job_label(connection, moved)));
-      break;
-    }
-  }
-  std::ranges::stable_sort(jobs, {}, &JobStatus::submitted);
-  return jobs;
-}
-
 void list_jobs(Connection& connection, bool as_json) {
-  const std::vector<JobStatus> jobs = gather_jobs(connection);
+  const std::vector<JobStatus> jobs = gather_jobs(connection, notice);
   if (as_json) {
     JsonArray array;
     for (const JobStatus& job : jobs) array.add(to_json(connection, job));
