@@ -14,6 +14,7 @@ Command submit_command();
 Command retry_command();
 Command wait_command();
 Command logs_command();
+Command fetch_command();
 Command cancel_command();
 Command forget_command();
 Command status_command();

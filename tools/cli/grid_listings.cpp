@@ -4,6 +4,7 @@
 
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
+#include "platform/content/content_protocol.hpp"
 #include "platform/net/subscriber.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/json_output.hpp"
@@ -40,6 +41,22 @@ class Listing {
   TextTable table_;
 };
 
+Json with_content_usage(Connection& connection, NodeId node, bool is_worth_asking, Json element) {
+  const Envelope question = make_envelope(address_at(node, kinds::content), {}, AskContentUsage{});
+  const std::optional<Envelope> answer =
+      is_worth_asking ? connection.exchange(question, node_timeout) : std::nullopt;
+  const bool is_known = answer && answer->holds<ContentUsage>();
+  const ContentUsage usage = is_known ? unpack<ContentUsage>(answer->body) : ContentUsage{};
+  const auto add = [&](const char* field, std::uint64_t bytes) {
+    element[field] = is_known ? Json(bytes) : Json();
+  };
+  add("cache_bytes", usage.cached);
+  add("cache_limit", usage.cache_limit);
+  add("pinned_bytes", usage.in_use);
+  add("received_bytes", usage.received);
+  return element;
+}
+
 int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "OWNER",
@@ -49,18 +66,19 @@ int nodes(const Arguments& arguments) {
     for (const auto& [key, value] : report.labels)
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
     listing.add(
-        {{"name", member.name},
-         {"cluster", member.group},
-         {"state", name_of(report.state)},
-         {"cpus", report.capacity.cpus},
-         {"mem", report.capacity.memory},
-         {"gpus", Json::array()},
-         {"labels", report.labels},
-         {"price", report.trade.price},
-         {"version", report.version},
-         {"busy", report.trade.busy},
-         {"owner", member.owner},
-         {"speed", report.capacity.speed}},
+        with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
+                           {{"name", member.name},
+                            {"cluster", member.group},
+                            {"state", name_of(report.state)},
+                            {"cpus", report.capacity.cpus},
+                            {"mem", report.capacity.memory},
+                            {"gpus", Json::array()},
+                            {"labels", report.labels},
+                            {"price", report.trade.price},
+                            {"version", report.version},
+                            {"busy", report.trade.busy},
+                            {"owner", member.owner},
+                            {"speed", report.capacity.speed}}),
         {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
          figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
          figure(report.trade.price), member.owner, report.version, labels});

@@ -24,6 +24,7 @@ std::vector<Option> node_options(std::vector<Option> options) {
        {"cpus", "N", "Cores to sell; 0 sells none (default: all)"},
        {"mem", "SIZE", "Memory to sell, such as 16G (default: all)"},
        {"label", "KEY=VALUE", "A label that jobs can --require", true},
+       {"cache", "SIZE", "Disk for staged files that no job needs now (default 10G)"},
        {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
        {"floor-price", "P", "The least that a core-hour sells for, in credits, or auto (default 0)"},
        {"only-account", "NAME", "Run tasks only for the accounts named", true},

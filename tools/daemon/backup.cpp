@@ -5,10 +5,12 @@
 #include <sys/wait.h>
 
 #include "agents/desk/desk_agent.hpp"
+#include "platform/content/disk_volume.hpp"
 #include "platform/process/private_directory.hpp"
 #include "tools/client/connection.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/daemon/backup_service.hpp"
+#include "tools/daemon/content_backup.hpp"
 #include "tools/daemon/identity.hpp"
 #include "tools/daemon/spawn.hpp"
 
@@ -35,10 +37,11 @@ void copy_store(const StateDirectory& from, const StateDirectory& to) {
   to.create();
   if (from.running_node()) {
     Connection(from).ask<Agreed>(kinds::backups, CopyStore{to.store_file()}, longest_copy);
-    return;
+  } else {
+    const Descriptor lock = from.lock();
+    SqliteStore(from.store_file(), [] {}).copy_to(to.store_file());
   }
-  const Descriptor lock = from.lock();
-  SqliteStore(from.store_file(), [] {}).copy_to(to.store_file());
+  copy_pinned_content(from, to);
 }
 
 /// Proves that the store opens, and readies it for life in a grid that has gone on without it.
@@ -101,7 +104,8 @@ void restore(const StateDirectory& directory, const fs::path& file) {
   prepare(copy, file);
   for (const StateDirectory& sibling : copy.existing_siblings()) prepare(sibling, file);
   // The store goes last, since it is what makes the directory a node.
-  for (const char* name : {"nodes", StateDirectory::remembered_options, StateDirectory::store_name}) {
+  for (const char* name :
+       {"nodes", stock_folder, StateDirectory::remembered_options, StateDirectory::store_name}) {
     if (fs::exists(copy.file(name))) fs::rename(copy.file(name), directory.file(name));
   }
 }

@@ -1,5 +1,5 @@
-// Backups: a tar file of the stores of a directory's nodes, each a consistent copy, and of what `up`
-// remembers.
+// Backups: a tar file of the stores of a directory's nodes, each a consistent copy, with their pinned
+// files and what `up` remembers.
 #pragma once
 
 #include "tools/client/state_directory.hpp"

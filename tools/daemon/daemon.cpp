@@ -1,6 +1,7 @@
 #include "tools/daemon/daemon.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
@@ -14,6 +15,10 @@
 #include "agents/protocol/node_protocol.hpp"
 #include "agents/staff.hpp"
 #include "agents/trust/permissions.hpp"
+#include "platform/content/content_agent.hpp"
+#include "platform/content/disk_volume.hpp"
+#include "platform/content/stockroom.hpp"
+#include "platform/content/thread_lanes.hpp"
 #include "platform/core/log.hpp"
 #include "platform/files/file_service.hpp"
 #include "platform/membership/membership_agent.hpp"
@@ -52,6 +57,12 @@ void raise_descriptor_limit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+/// Pieces of files would otherwise get fresh pages each, which costs a transfer a quarter of its speed.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 void enter(const StateDirectory& directory) {
@@ -103,6 +114,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   const Privacy privacy = privacy_of(directory);
   Nursery nursery(directory.file("scratch"), privacy);
   raise_descriptor_limit();
+  keep_freed_memory();
 
   const NodeProfile profile = profile_of(options);
   const Descriptor signals = catch_stop_signals();
@@ -123,12 +135,17 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);
   FileService files(store.open_reader(), poller, container, privacy,
                     [&nursery](const CheckPaths& request) { return try_guest(nursery, request); });
+  DiskVolume volume(std::filesystem::current_path(), privacy);
+  Stockroom stockroom(volume, std::make_unique<ThreadLanes>(poller), roster.self(), container);
   BackupService backups(store, poller, container);
   container.attach(kinds::client, gate);
   container.attach(kinds::topic, topic);
   container.attach(kinds::processes, processes);
   container.attach(kinds::files, files);
   container.attach(kinds::backups, backups);
+  container.attach(kinds::stockroom, stockroom);
+  container.station(kinds::content,
+                    std::make_shared<ContentAgent>(options.cache.value_or(default_cache_limit)));
   transport.deliver_to([&](NodeId node, std::string_view packet) { container.accept_packet(node, packet); },
                        gate);
   const std::function<bool()> is_vacant = staff_node(container, roster, profile);

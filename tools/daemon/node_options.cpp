@@ -94,6 +94,8 @@ void apply(NodeOptions& options, const Setting& setting) {
     options.memory = parse_size(origin, value);
   } else if (key == "label" || key == "labels") {
     add_label(options, setting);
+  } else if (key == "cache") {
+    options.cache = value == "0" ? 0 : parse_size(origin, value);
   } else if (key == "lease") {
     options.lease = parse_lease(setting);
   } else if (key == "floor-price") {
@@ -130,6 +132,7 @@ Settings settings_of(const NodeOptions& options) {
   if (!options.listen.empty()) add("listen", options.listen);
   if (options.cpus) add("cpus", std::to_string(*options.cpus));
   if (options.memory) add("mem", fmt::format("{}B", *options.memory));
+  if (options.cache) add("cache", *options.cache == 0 ? "0" : fmt::format("{}B", *options.cache));
   if (options.lease != NodeOptions().lease) add("lease", fmt::format("{}s", in_seconds(options.lease)));
   for (const auto& [key, value] : options.labels) add("label", fmt::format("{}={}", key, value));
   if (options.floor_price != 0.0)

@@ -29,6 +29,7 @@ struct NodeOptions {
   std::string invitation;
   std::optional<std::uint32_t> cpus;
   std::optional<std::uint64_t> memory;
+  std::optional<std::uint64_t> cache;
   Labels labels;
   Duration lease = 30s;
   /// Without one, the node sets its own.

@@ -1,5 +1,6 @@
 #include "tools/sim/virtual/virtual_host.hpp"
 
+#include "platform/content/stockroom.hpp"
 #include "platform/membership/membership_agent.hpp"
 
 namespace souk::sim {
@@ -32,11 +33,16 @@ struct VirtualHost::Node {
         processes(host.world_, host.clock_, host.programs, host),
         file_system(host.file_system),
         files(host.world_, *file_system, store, host),
+        volume(host.world_, host.disk_, *file_system),
+        stockroom(volume, std::make_unique<VirtualLanes>(host.world_, host.disk_), host.id(), host),
         container({host.clock_, store, roster, [&host] { return host.world_.random().next(); },
                    [&host](std::string_view event) { host.world_.tally(event); }},
                   host.incarnation_, transport) {
     container.attach(kinds::processes, processes);
     container.attach(kinds::files, files);
+    container.attach(kinds::stockroom, stockroom);
+    container.station(kinds::content, std::make_shared<ContentAgent>(host.cache_limit));
+    processes.workspace_at = [this](const std::string& path) { return volume.workspace_at(path); };
     container.attach(kinds::client, host.client_);
   }
 
@@ -48,6 +54,8 @@ struct VirtualHost::Node {
   VirtualProcesses processes;
   std::shared_ptr<VirtualFileSystem> file_system;
   VirtualFiles files;
+  VirtualVolume volume;
+  Stockroom stockroom;
   Container container;
 };
 
@@ -76,6 +84,7 @@ void VirtualHost::crash() {
   if (!is_up()) return;
   node_->store.crash();
   node_->processes.crash();
+  node_->volume.crash();
   node_.reset();
   client_.hang_up();
 }
@@ -97,6 +106,8 @@ Roster& VirtualHost::roster() { return node().roster; }
 VirtualProcesses& VirtualHost::processes() { return node().processes; }
 
 VirtualFiles& VirtualHost::files() { return node().files; }
+
+VirtualVolume& VirtualHost::volume() { return node().volume; }
 
 void VirtualHost::post(Envelope envelope) {
   if (!is_up()) return;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "platform/container/container.hpp"
+#include "platform/content/content_agent.hpp"
 #include "tools/sim/virtual/memory_store.hpp"
 #include "tools/sim/virtual/virtual_client.hpp"
 #include "tools/sim/virtual/virtual_files.hpp"
 #include "tools/sim/virtual/virtual_network.hpp"
 #include "tools/sim/virtual/virtual_processes.hpp"
+#include "tools/sim/virtual/virtual_volume.hpp"
 
 namespace souk::sim {
 
@@ -44,11 +46,13 @@ class VirtualHost final : private Mailbox {
   Roster& roster();
   VirtualProcesses& processes();
   VirtualFiles& files();
+  VirtualVolume& volume();
 
   /// For mail from a service of the caller's own. Unlike the container's, it also wakes the node.
   Mailbox& mailbox() { return *this; }
 
   Programs programs;
+  std::uint64_t cache_limit = default_cache_limit;
   /// Hosts that are given the same one before they boot see the same files.
   std::shared_ptr<VirtualFileSystem> file_system = std::make_shared<VirtualFileSystem>();
 
