@@ -1,6 +1,7 @@
 #include "agents/planning/workflow/clusters.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "agents/planning/workflow/disjoint_sets.hpp"
 

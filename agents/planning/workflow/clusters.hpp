@@ -1,7 +1,7 @@
 // Virtual clusters: the groups of nodes that fast links join.
 #pragma once
 
-#include <map>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -14,6 +14,9 @@ using Ends = std::pair<std::uint32_t, std::uint32_t>;
 inline Ends ends_of(std::uint32_t one, std::uint32_t other) {
   return one < other ? Ends(one, other) : Ends(other, one);
 }
+struct HashOfEnds {
+  std::size_t operator()(Ends ends) const noexcept { return (std::size_t{ends.first} << 16) ^ ends.second; }
+};
 
 class Clusters {
  public:
@@ -37,7 +40,7 @@ class Clusters {
 
   std::vector<ClusterIndex> members_;
   std::vector<double> inside_;
-  std::map<Ends, double> between_;
+  std::unordered_map<Ends, double, HashOfEnds> between_;
   double otherwise_;
   double crossing_speed_;
 };

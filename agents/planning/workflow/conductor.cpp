@@ -11,7 +11,7 @@ namespace souk::planning {
 namespace {
 
 /// For the first search. Later ones get an eighth.
-constexpr std::uint64_t search_steps = 6'000'000;
+constexpr std::uint64_t search_steps = 16'000'000;
 /// Plans that may be made at once, and those that are earned bit by bit as the tasks end.
 constexpr double first_plans = 4;
 constexpr double earned_plans = 12;

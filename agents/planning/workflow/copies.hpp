@@ -1,8 +1,8 @@
 // Where files are or are on their way to, and how long fetching a task's inputs would take.
 #pragma once
 
-#include <map>
 #include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "agents/planning/workflow/estimates.hpp"
@@ -68,7 +68,7 @@ class Copies {
 
   /// By file, in the order of their nodes.
   std::vector<std::vector<Copy>> copies_;
-  std::map<Ends, Traffic> traffic_;
+  std::unordered_map<Ends, Traffic, HashOfEnds> traffic_;
 };
 
 }  // namespace souk::planning

@@ -14,6 +14,8 @@ constexpr std::uint32_t few_nodes = 16;
 constexpr double heavy = 0.02;
 /// Any fetch costs a little, so that a chain stays on its node when nothing is gained elsewhere.
 constexpr Seconds fetch_delay = 0.002;
+/// Keeps the step short that places a task with very many inputs.
+constexpr std::size_t most_inputs_weighed = 1024;
 
 }  // namespace
 
@@ -23,6 +25,7 @@ Partitioner::Partitioner(const Dispatcher& workflow, const Recipe& recipe)
       estimates_(workflow.scene().estimates),
       fleet_(workflow.scene().fleet),
       recipe_(recipe),
+      random_(recipe.stagger_seed),
       tasks_(graph_.tasks()),
       bound_(graph_.tasks()),
       groups_(graph_.tasks()),
@@ -114,13 +117,15 @@ void Partitioner::rank_next() {
   const TaskIndex task = rankable_.back();
   rankable_.pop_back();
   const Seconds run_time = estimates_.seconds(task) * cores_ / capacity_;
+  const bool is_staggered = recipe_.stagger_seed != 0 && graph_.inputs(task).size() > 1;
+  const double head_start = is_staggered ? 0.01 * (random_() % 100) * run_time : 0;
   const double rank = plan_.urgency[task] += run_time;
   const bool has_parts = largest_site_ < capacity_;
   graph_.each_before(task, [&](TaskIndex earlier, FileIndex file) {
     ++effort_;
     if (!tasks_[earlier].is_open) return;
     // Most heavy edges will not cross, so they count for less than a crossing.
-    plan_.urgency[earlier] = std::max(plan_.urgency[earlier], rank + crossing_time(file) / 4);
+    plan_.urgency[earlier] = std::max(plan_.urgency[earlier], rank + head_start + crossing_time(file) / 4);
     if (--tasks_[earlier].after == 0) rankable_.push_back(earlier);
     if (!has_parts || crossing_time(file) <= heavy * run_time) return;
     // A file crosses once for all of its readers.
@@ -232,9 +237,9 @@ bool Partitioner::consider(TaskIndex task, NodeIndex node, Choice& best) {
   }
   if (finish_after(tasks_[task].ready_at) + tolls >= best.cost) return true;
 
-  effort_ += 1 + graph_.inputs(task).size() / 2;
-  const Fetch fetch =
-      copies_.estimate({graph_.inputs(task), node, tasks_[task].ready_at}, *fleet_.clusters, estimates_);
+  const auto inputs = graph_.inputs(task).first(std::min(graph_.inputs(task).size(), most_inputs_weighed));
+  effort_ += 1 + inputs.size();
+  const Fetch fetch = copies_.estimate({inputs, node, tasks_[task].ready_at}, *fleet_.clusters, estimates_);
   tolls += recipe_.toll * fetch.crossing;
   // A gain that rests on a guess is no reason to leave the inputs.
   if (fetch.is_needed) tolls += estimates_.is_guess(task) ? run_time : fetch_delay;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <queue>
+#include <random>
 #include <vector>
 
 #include "agents/planning/workflow/disjoint_sets.hpp"
@@ -20,6 +21,9 @@ struct Recipe {
   std::uint32_t clusters = none;
   /// Whether urgency follows the planned starts instead of the critical path.
   bool keeps_order = false;
+  /// Unless it is zero, tasks with several inputs get a random head start, which all that leads to them
+  /// shares. Like branches then end one after another instead of all at once.
+  std::uint32_t stagger_seed = 0;
 };
 
 class Partitioner {
@@ -87,6 +91,7 @@ class Partitioner {
   const Estimates& estimates_;
   Fleet fleet_;
   Recipe recipe_;
+  std::mt19937 random_;
   Phase phase_ = Phase::survey_tasks;
   std::uint32_t cursor_ = 0;
   std::uint64_t effort_ = 0;

@@ -11,16 +11,38 @@ namespace {
 constexpr std::uint64_t largest_graph = 100'000;
 constexpr std::uint32_t most_nodes = 64;
 /// Searching takes about a fiftieth of the workflow's own time at most.
-constexpr double steps_a_second_of_makespan = 200'000;
+constexpr double steps_a_second_of_makespan = 500'000;
 
-/// Halving the bytes between clusters is worth 3% of the makespan, but all savings together only
-/// `most_delay`.
-constexpr double weight_of_bytes = 0.04;
+/// Halving the bytes between clusters is worth 1% of the makespan, but the best plan may never take
+/// more than about `most_delay` times as long as the shortest.
+constexpr double weight_of_bytes = 0.016;
 constexpr double most_delay = 1.03;
+constexpr double weight_of_strain = 0.3;
 /// Fewer bytes than this do not matter.
 constexpr double few_bytes = 1e6;
+/// The rest of the search goes to variations.
+constexpr double share_for_recipes = 0.15;
+/// For this long a thrifty plan is varied even though it is too slow.
+constexpr double share_for_catching_up = 0.6;
 /// How much worse a variation may be at first, and still be gone on from.
-constexpr double first_leeway = 0.004;
+constexpr double first_leeway = 0.008;
+
+/// A smoothed makespan: it also falls when a path that is nearly the longest gets shorter.
+Seconds strain_of(const Graph& graph, const Outcome& outcome, Seconds began) {
+  constexpr double sharpness = 24;
+  const std::vector<Run>& runs = outcome.runs;
+  const std::vector<TaskIndex> tasks = outcome.tasks_by_start();
+  std::vector<Seconds> tails(runs.size());
+  double sum = 0;
+  for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
+    const Seconds tail = tails[*task] + runs[*task].finish - runs[*task].start;
+    graph.each_before(*task, [&](TaskIndex earlier, FileIndex /*file*/) {
+      tails[earlier] = std::max(tails[earlier], tail);
+    });
+    sum += std::pow((runs[*task].start - began + tail) / outcome.makespan, sharpness);
+  }
+  return outcome.makespan * std::pow(sum, 1 / sharpness);
+}
 
 /// The likeliest first, since a larger workflow gets through only a few.
 std::vector<Recipe> recipes_for(const Fleet& fleet) {
@@ -82,10 +104,17 @@ std::uint64_t Search::work() {
     partitioner_.reset();
     return begin_rehearsal(std::move(plan));
   }
+  if (recipes_tried_ == recipes_.size() && spent_ < budget_ * share_for_recipes) {
+    Recipe again = recipes_[recipes_tried_ % 2 == 0 ? best_.recipe : recipes_tried_ / 2];
+    again.stagger_seed = recipes_tried_;
+    recipes_.push_back(again);
+  }
   if (recipes_tried_ < recipes_.size()) {
     partitioner_.emplace(start_, recipes_[recipes_tried_++]);
     return start_.scene().fleet.size();
   }
+  if (cost(current_, true) > cost(best_, true) + 4 * first_leeway && spent_ > budget_ * share_for_catching_up)
+    return begin_rehearsal(*best_.plan);
   return begin_rehearsal(variation_.vary(*current_.plan));
 }
 
@@ -102,28 +131,33 @@ std::uint64_t Search::begin_rehearsal(Plan plan) {
 
 void Search::judge() {
   const Outcome& outcome = testbed_->outcome();
-  Trial trial{rehearsed_, outcome.makespan, outcome.bytes_between_clusters};
-  for (const Run& run : outcome.runs)
-    if (run.node != none) trial.mean_finish += (run.finish - start_.scene().now) / outcome.runs.size();
+  Trial trial{rehearsed_, recipes_tried_ - 1, outcome.makespan, outcome.bytes_between_clusters};
+  trial.strain = strain_of(*start_.scene().graph, outcome, start_.scene().now);
   shortest_ = std::min(shortest_, trial.makespan);
   budget_ = static_cast<std::uint64_t>(std::min<double>(budget_, shortest_ * steps_a_second_of_makespan));
-  if (!best_.plan || cost(trial) < cost(best_)) best_ = trial;
-  const bool is_varying = recipes_tried_ == recipes_.size();
-  if (spent_ < budget_) {
-    const double leeway = is_varying ? first_leeway * (1 - static_cast<double>(spent_) / budget_) : 0;
-    if (!current_.plan || cost(trial) <= std::min(cost(current_) + leeway, cost(best_) + 4 * leeway)) {
-      current_ = trial;
-      variation_.study(outcome);
-    }
+  if (!best_.plan || cost(trial, true) < cost(best_, true)) best_ = trial;
+  if (spent_ < budget_ && is_worth_varying(trial)) {
+    current_ = trial;
+    variation_.study(outcome);
   }
   testbed_.reset();
 }
 
-double Search::cost(const Trial& trial) const {
+bool Search::is_worth_varying(const Trial& trial) const {
+  if (!current_.plan) return true;
+  const double share_spent = static_cast<double>(spent_) / budget_;
+  const bool is_strict = share_spent > share_for_catching_up;
+  const bool is_varying = recipes_tried_ == recipes_.size() && share_spent >= share_for_recipes;
+  const double leeway = is_varying ? first_leeway * (1 - share_spent) : 0;
+  return cost(trial, is_strict) <=
+         std::min(cost(current_, is_strict) + leeway, cost(best_, is_strict) + 3 * leeway);
+}
+
+double Search::cost(const Trial& trial, bool limits_delay) const {
   if (shortest_ == 0) return trial.makespan;
-  const double delay = trial.makespan / shortest_;
-  return std::log(delay) + 10 * std::max(0.0, delay - most_delay) +
-         weight_of_bytes * std::log(trial.bytes + few_bytes) + 0.05 * trial.mean_finish / shortest_;
+  const double excess = limits_delay ? std::max(0.0, trial.makespan / shortest_ - most_delay) : 0;
+  return std::log(trial.makespan) + 10 * excess + weight_of_strain * std::log(trial.strain) +
+         weight_of_bytes * std::log(trial.bytes + few_bytes);
 }
 
 }  // namespace souk::planning

@@ -30,16 +30,17 @@ class Search {
  private:
   struct Trial {
     std::shared_ptr<const Plan> plan;
+    std::size_t recipe = 0;
     Seconds makespan = forever;
     double bytes = 0;
-    /// When the tasks end on average, which tells apart plans that end together.
-    Seconds mean_finish = 0;
+    Seconds strain = 0;
   };
 
   std::uint64_t work();
   std::uint64_t begin_rehearsal(Plan plan);
   void judge();
-  double cost(const Trial& trial) const;
+  bool is_worth_varying(const Trial& trial) const;
+  double cost(const Trial& trial, bool limits_delay) const;
 
   Dispatcher start_;
   std::vector<Recipe> recipes_;

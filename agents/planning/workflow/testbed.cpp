@@ -4,6 +4,15 @@
 
 namespace souk::planning {
 
+std::vector<TaskIndex> Outcome::tasks_by_start() const {
+  std::vector<TaskIndex> tasks;
+  for (TaskIndex task = 0; task < runs.size(); ++task)
+    if (runs[task].node != none) tasks.push_back(task);
+  std::ranges::stable_sort(tasks, {},
+                           [&](TaskIndex task) { return std::pair(runs[task].start, runs[task].finish); });
+  return tasks;
+}
+
 Testbed::Testbed(const Scene& scene, std::vector<std::uint32_t> turns)
     : scene_(&scene),
       copies_(scene.copies),

@@ -27,6 +27,9 @@ struct Outcome {
   std::vector<Run> runs;
   Seconds makespan = 0;
   double bytes_between_clusters = 0;
+
+  /// Those that ran.
+  std::vector<TaskIndex> tasks_by_start() const;
 };
 
 class Testbed {

@@ -9,10 +9,7 @@ namespace souk::planning {
 void Variation::study(Outcome outcome) {
   outcome_ = std::move(outcome);
   const std::vector<Run>& runs = outcome_.runs;
-  tasks_.clear();
-  for (TaskIndex task = 0; task < runs.size(); ++task)
-    if (node_of(task) != none) tasks_.push_back(task);
-  std::ranges::stable_sort(tasks_, {}, [&](TaskIndex task) { return runs[task].start; });
+  tasks_ = outcome_.tasks_by_start();
   previous_.assign(runs.size(), none);
   std::vector<TaskIndex> latest(scene_.fleet.size(), none);
   for (const TaskIndex task : tasks_) previous_[task] = std::exchange(latest[node_of(task)], task);
@@ -36,7 +33,7 @@ void Variation::study(Outcome outcome) {
 
 Plan Variation::vary(Plan plan) {
   const TaskIndex task = pick(random_() % 3 == 0 ? tasks_ : critical_);
-  const TaskIndex other = pick(tasks_);
+  const TaskIndex other = random_() % 4 == 0 ? pick(tasks_) : contemporary(task);
   const NodeIndex node = random_() % 2 == 0 ? node_near(task) : random_() % scene_.fleet.size();
   const std::uint32_t dice = random_() % 100;
   if (dice < 25) {
@@ -59,6 +56,19 @@ Plan Variation::vary(Plan plan) {
     for (const TaskIndex ran : tasks_) plan.nodes[ran] = node_of(ran);
   }
   return plan;
+}
+
+/// A task on another node that began at about the same time, if a few tries find one.
+TaskIndex Variation::contemporary(TaskIndex task) {
+  const auto distance = [&](TaskIndex other) {
+    const Run& one = outcome_.runs[task];
+    const Run& two = outcome_.runs[other];
+    return one.node == two.node ? forever
+                                : std::abs(one.start - two.start) + std::abs(one.finish - two.finish);
+  };
+  std::vector<TaskIndex> tries(2 + tasks_.size() / 16);
+  for (TaskIndex& other : tries) other = pick(tasks_);
+  return *std::ranges::min_element(tries, {}, distance);
 }
 
 /// A node in the cluster of a task that it shares an edge with.

@@ -19,6 +19,7 @@ class Variation {
  private:
   void move_with_neighbours(Plan& plan, TaskIndex task, NodeIndex node);
   void exchange_nodes(Plan& plan, NodeIndex one, NodeIndex other) const;
+  TaskIndex contemporary(TaskIndex task);
   NodeIndex node_near(TaskIndex task);
   std::uint32_t pick(const std::vector<std::uint32_t>& choices) {
     return choices[random_() % choices.size()];
