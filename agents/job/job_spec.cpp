@@ -48,11 +48,8 @@ std::string objection_to_placeholders(std::string_view text, const JobSpec& spec
 }
 
 std::string objection_to_placeholders(const JobSpec& spec) {
-  const std::vector<Bytes> logs{spec.output_paths.out, spec.output_paths.err};
-  for (const auto* texts : {&spec.recipe.command, &spec.recipe.inputs, &spec.recipe.outputs, &logs}) {
-    for (const Bytes& text : *texts) {
-      if (std::string objection = objection_to_placeholders(text, spec); !objection.empty()) return objection;
-    }
+  for (const Bytes& text : templates_of(spec)) {
+    if (std::string objection = objection_to_placeholders(text, spec); !objection.empty()) return objection;
   }
   return {};
 }
@@ -75,6 +72,13 @@ std::string objection_to_log_path(const std::string& path, const JobSpec& spec) 
 }
 
 }  // namespace
+
+std::vector<Bytes> templates_of(const JobSpec& spec) {
+  std::vector<Bytes> texts{spec.output_paths.out, spec.output_paths.err};
+  for (const auto* more : {&spec.recipe.command, &spec.recipe.inputs, &spec.recipe.outputs})
+    texts.insert(texts.end(), more->begin(), more->end());
+  return texts;
+}
 
 std::string objection_to(const JobSpec& spec) {
   const Recipe& recipe = spec.recipe;

@@ -64,6 +64,9 @@ struct JobSpec {
   bool writes_files() const { return !output_paths.out.empty() || !output_paths.err.empty(); }
 };
 
+/// Every text in which placeholders are replaced.
+std::vector<Bytes> templates_of(const JobSpec& spec);
+
 /// Why the job cannot be accepted; empty if it can.
 std::string objection_to(const JobSpec& spec);
 

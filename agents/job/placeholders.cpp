@@ -1,10 +1,17 @@
 #include "agents/job/placeholders.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "platform/content/pattern.hpp"
 
 namespace souk {
+
+std::string_view next_line(std::string_view& lines) {
+  const std::string_view line = lines.substr(0, lines.find('\n'));
+  lines.remove_prefix(std::min(lines.size(), line.size() + 1));
+  return line;
+}
 
 Bytes encode_row(std::span<const Bytes> fields) {
   Bytes line;

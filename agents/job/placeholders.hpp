@@ -15,6 +15,9 @@ namespace souk {
 inline constexpr std::string_view task_placeholder = "%{task}";
 inline constexpr std::string_view line_placeholder = "%{line}";
 
+/// Removes the first of a job's lines, and returns it without its newline.
+std::string_view next_line(std::string_view& lines);
+
 /// A row of a table as one line: tabs between the fields, and \t, \n and \\ within them.
 Bytes encode_row(std::span<const Bytes> fields);
 std::vector<Bytes> decode_row(std::string_view line);

@@ -2,9 +2,12 @@
 #include <fmt/format.h>
 
 #include "agents/job/job_spec.hpp"
+#include "agents/job/shell_script.hpp"
 #include "platform/net/invitation.hpp"
 #include "tests/fuzz/targets.hpp"
+#include "tools/cli/workflow_file.hpp"
 #include "tools/client/quantities.hpp"
+#include "tools/client/table_file.hpp"
 #include "tools/client/user_files.hpp"
 #include "tools/daemon/config_file.hpp"
 
@@ -89,9 +92,53 @@ Bytes with_all_replaced(Bytes text, std::string_view old, std::string_view repla
 
 /// The text serves as the line too, so the line is full of placeholders that must be left alone.
 bool check_placeholders(std::string_view input) {
+  if (input.find("%{%}") != Bytes::npos) return false;
   const Bytes numbered = with_all_replaced(Bytes(input), task_placeholder, "42");
   require(fill_in(input, 42, input) == with_all_replaced(numbered, line_placeholder, input),
           "placeholders are replaced once, and nothing else is");
+  return true;
+}
+
+bool check_script(std::string_view input) {
+  const Bytes value = "\1; $(x)";
+  if (input.find('\1') != Bytes::npos) return false;
+  const Bytes script = fill_in_script(input, TaskValues(42, value));
+  const std::size_t at = script.find(value);
+  require(at == script.rfind(value) && (at == Bytes::npos || script.substr(at - 2, 2) == "='"),
+          "a value appears only where it is assigned");
+  return true;
+}
+
+bool check_table(std::string_view input) {
+  const auto table = unless_refused([&] { return parse_table("it", input, {"seed"}); });
+  if (!table) return false;
+  std::uint64_t count = 0;
+  for (std::string_view rest = table->rows.text; !rest.empty(); ++count) {
+    const std::string_view line = next_line(rest);
+    const std::vector<Bytes> fields = decode_row(line);
+    require(fields.size() == table->columns.size() && encode_row(fields) == line, "a row has each column");
+  }
+  require(count == table->rows.count && count > 0, "the rows are counted");
+  return true;
+}
+
+bool check_time(std::string_view input) {
+  const WallTime now{1'893'456'000s};
+  const auto time = unless_refused([&] { return parse_time("it", input, now); });
+  require(!time || *time > now, "a time is still to come");
+  return time.has_value();
+}
+
+bool check_workflow(std::string_view input) {
+  // These would read standard input or search the whole machine.
+  const Bytes text = column_key(input);
+  if (text.find("each") != Bytes::npos || text.find_first_of("/\\") != Bytes::npos || may_merge_slowly(input))
+    return false;
+  const auto draft = unless_refused([&] { return describe_workflow("it", input, {}); });
+  if (!draft) return false;
+  const Submit& job = draft->job;
+  require(objection_to(job.spec).empty() && objection_to(*job.workflow, job.spec).empty(),
+          "a workflow is one that a node will take");
   return true;
 }
 
@@ -99,16 +146,29 @@ bool check_placeholders(std::string_view input) {
 
 std::vector<Target> text_targets() {
   const Invitation invitation{{"public", {"tcp://192.0.2.1:7700"}, "tcp://127.0.0.1:7700", "host"}, "secret"};
-  return {{"invitations", check_invitation, {format_invitation(invitation), pack(invitation)}},
-          {"quantities", check_quantity, {"512M", "1.5 GiB", "1h30m", "250ms", "01:30:00", "2.5", "1e3"}},
-          {"arrays", check_array, {"1-1000", "0-90:10,5-50:3", "1,5,9-12", "9007199254740991"}},
-          {"lines", check_lines, {"\xEF\xBB\xBFone\r\n\n \t\ntwo\rthree"}},
-          {"configs",
-           check_config,
-           {"name = 'n'\ncluster = \"eu/lab1\"\ncpus = 4\nmem = '1.5G'\nlease = 00:01:30\nnodes = 2\n",
-            "label = ['a=b', \"c=\\u00e9\\n\"] # two\nlisten = '''*:7700'''\njoin = 'secret'\n",
-            "[labels]\ngpu = true\nspeed = 2.5\n'a b' = 0x10\n"}},
-          {"placeholders", check_placeholders, {"out/%{task}-%{line}.txt", "100%%{%{task}}%{other}%"}}};
+  return {
+      {"invitations", check_invitation, {format_invitation(invitation), pack(invitation)}},
+      {"quantities", check_quantity, {"512M", "1.5 GiB", "1h30m", "250ms", "01:30:00", "2.5", "1e3"}},
+      {"arrays", check_array, {"1-1000", "0-90:10,5-50:3", "1,5,9-12", "9007199254740991"}},
+      {"lines", check_lines, {"\xEF\xBB\xBFone\r\n\n \t\ntwo\rthree"}},
+      {"configs",
+       check_config,
+       {"name = 'n'\ncluster = \"eu/lab1\"\ncpus = 4\nmem = '1.5G'\nlease = 00:01:30\nnodes = 2\n",
+        "label = ['a=b', \"c=\\u00e9\\n\"] # two\nlisten = '''*:7700'''\njoin = 'secret'\n",
+        "[labels]\ngpu = true\nspeed = 2.5\n'a b' = 0x10\n"}},
+      {"scripts",
+       check_script,
+       {"echo %{line} \"$(a '%{line}')\" `b` $((%{task})) # c\ncat <<-'E'\n%{line}\nE\n"}},
+      {"tables",
+       check_table,
+       {"Title\nSeed;note;\r\n1;\"a \"\"b\"\"\nc\"\n2;0,5\n", "sep=,\nseed, x\n1, 2\n"}},
+      {"times", check_time, {"2h", "18:00", "2030-06-01T18:00:00.5+02:00", "20300601"}},
+      {"workflows",
+       check_workflow,
+       {"mem = '1G'\n[[task]]\nname = 'c'\nneeds = ['a']\nshell = 'x'\ninputs = ['b-*']\n"
+        "[[task]]\nname = 'a'\ncommand = ['x']\nenv = {A = 1}\noutputs = ['*.a']\n"
+        "[[task]]\nname = 'b'\narray = '1-3'\nshell = 'x'\ninputs = '%{task}.a'\noutputs = 'b-%{task}'\n"}},
+      {"placeholders", check_placeholders, {"out/%{task}-%{line}.txt", "100%%{%{task}}%{other}%"}}};
 }
 
 }  // namespace souk::fuzz

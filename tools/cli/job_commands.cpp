@@ -41,17 +41,37 @@ int wait(const Arguments& arguments) {
   return wait_for_jobs(connection, jobs, deadline);
 }
 
+/// The numbers of the tasks that a name such as stack or migrate:3 stands for.
+Range tasks_named(JobHandle& job, const std::string& name) {
+  const std::vector<Step> steps = job.ask<Spec>(AskSpec{}).steps;
+  if (const auto step = std::ranges::find(steps, name, &Step::name); step != steps.end())
+    return {step->first + 1, step->tasks().end + 1};
+  const std::size_t colon = name.rfind(':');
+  if (const auto step = std::ranges::find(steps, name.substr(0, colon), &Step::name); step != steps.end()) {
+    const auto index =
+        step->spec.numbers.index_of(parse_count("--task", name.substr(colon + 1), 0, limits::task_number));
+    if (index) return {step->first + *index + 1, step->first + *index + 2};
+  }
+  throw Error(Fault::input,
+              fmt::format("job {0} has no task '{1}'; `souk tasks {0}` lists them", job.label(), name));
+}
+
 int logs(const Arguments& arguments) {
   ReadLogs request{.follow = arguments.has("follow")};
-  if (const auto task = arguments.value("task"))
-    request.only = parse_count("--task", *task, 0, limits::task_number);
+  const std::optional<std::string> task = arguments.value("task");
+  const bool is_name = task && task->find_first_not_of("-0123456789") != std::string::npos;
+  if (task && !is_name) request.only = parse_count("--task", *task, 0, limits::task_number);
   Connection connection(directory_of(arguments));
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
   if (request.follow) job.persist([](const std::string& trouble) { notice(trouble); });
+  const PerStream<int> descriptors =
+      arguments.has("stderr") ? PerStream<int>{-1, STDOUT_FILENO} : PerStream<int>{STDOUT_FILENO, -1};
   try {
-    copy_logs(job, request,
-              arguments.has("stderr") ? PerStream<int>{-1, STDOUT_FILENO} : PerStream<int>{STDOUT_FILENO, -1},
-              [] {});
+    if (!is_name) copy_logs(job, request, descriptors, [] {});
+    RangeSet(is_name ? tasks_named(job, *task) : Range{}).for_each([&](std::uint64_t number) {
+      request.only = number;
+      copy_logs(job, request, descriptors, [] {});
+    });
   } catch (const Interrupted& interrupt) {
     return exit_status_for(interrupt.signal);
   }
@@ -88,15 +108,16 @@ Command wait_command() {
 }
 
 Command logs_command() {
-  return {.name = "logs",
-          .summary = "Print a job's output, byte for byte and in task order",
-          .operands = Operands::one,
-          .operand_name = "JOB",
-          .options = {{"task", "N", "Only this task's"},
-                      {"stderr", "", "What the tasks wrote to standard error"},
-                      {"follow", "", "Keep printing until the job ends"}},
-          .footer = job_help,
-          .run = logs};
+  return {
+      .name = "logs",
+      .summary = "Print a job's output, byte for byte and in task order",
+      .operands = Operands::one,
+      .operand_name = "JOB",
+      .options = {{"task", "TASK", "Only this task's: a number, or in a workflow a name such as migrate:3"},
+                  {"stderr", "", "What the tasks wrote to standard error"},
+                  {"follow", "", "Keep printing until the job ends"}},
+      .footer = job_help,
+      .run = logs};
 }
 
 Command cancel_command() {

@@ -8,9 +8,12 @@
 #include <sstream>
 
 #include "agents/job/limits.hpp"
+#include "platform/content/pattern.hpp"
 #include "platform/files/directory_identity.hpp"
+#include "tools/cli/output.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/quantities.hpp"
+#include "tools/client/table_file.hpp"
 #include "tools/client/user_files.hpp"
 
 namespace souk {
@@ -24,6 +27,7 @@ constexpr Duration checkpoint_grace = 60s;
 constexpr std::size_t quoted_line_bytes = 200;
 
 void apply_environment(const Arguments& arguments, Recipe& recipe) {
+  if (!arguments.has("env") && !arguments.has("env-all")) return;
   const Environment own = own_environment();
   Environment environment = parse_environment(recipe.environment);
   for (const std::string& path : paths_needed_by(environment)) std::erase(recipe.needs.paths, path);
@@ -63,7 +67,18 @@ void apply_needs(const Arguments& arguments, Needs& needs) {
     if (path.empty()) throw Error(Fault::input, "--needs-path needs a path");
     needs.paths.push_back(fs::absolute(path));
   }
-  if (arguments.has("scratch")) needs.directory.reset();
+}
+
+void apply_files(const Arguments& arguments, Recipe& recipe) {
+  for (const auto& [option, patterns] :
+       {std::pair("stage-in", &recipe.inputs), {"stage-out", &recipe.outputs}}) {
+    for (const std::string& pattern : arguments.values(option)) {
+      if (pattern.empty()) throw Error(Fault::input, fmt::format("--{} needs a path", option));
+      patterns->push_back(pattern);
+    }
+  }
+  if (arguments.has("scratch") || !recipe.inputs.empty() || !recipe.outputs.empty())
+    recipe.needs.directory.reset();
 }
 
 void apply_limits(const Arguments& arguments, Recipe& recipe) {
@@ -108,12 +123,39 @@ void apply_output(const Arguments& arguments, const std::string& option, Stream 
   }
 }
 
+std::vector<std::string> names_in_placeholders(const JobSpec& spec) {
+  std::vector<std::string> names;
+  for (const Bytes& text : templates_of(spec)) {
+    for (const std::string_view name : placeholders_in(text)) names.emplace_back(name);
+  }
+  return names;
+}
+
+Lines read_tasks(const std::string& option, const std::string& path, JobSpec& spec) {
+  const std::string file = path == "-" ? "standard input" : path;
+  const Bytes content = read_user_file(path, limits::all_lines_bytes - 1);
+  if (option == "each-line") return split_lines(file, content);
+  ParameterTable table = parse_table(file, content, names_in_placeholders(spec));
+  for (const std::string& remark : table.remarks) notice(remark);
+  spec.recipe.columns = std::move(table.columns);
+  return std::move(table.rows);
+}
+
 }  // namespace
 
 std::vector<Option> task_set_options() {
   return {{"array", "RANGES", "One task for each number, as in 1-1000, 0-90:10 or 1,5,9-12"},
-          {"each-line", "FILE", "One task for each line that is not blank; - is standard input"}};
+          {"each-line", "FILE", "One task for each line that is not blank; - is standard input"},
+          {"each-row", "FILE.csv", "One task for each row; %{NAME} is its value in the column NAME"}};
 }
+
+std::vector<Option> file_options() {
+  return {{"stage-in", "PATH", "Copy this file, directory or glob to each task; implies --scratch", true},
+          {"stage-out", "PATH", "Bring this back from each task, to the same path here; implies --scratch",
+           true}};
+}
+
+Option after_option() { return {"after", "JOB", "Start only once that job has succeeded", true}; }
 
 std::vector<Option> job_options() {
   return {{"name", "NAME", "A name for listings (default: the program's)"},
@@ -145,47 +187,65 @@ void apply_job_options(const Arguments& arguments, JobSpec& spec) {
     spec.max_running = parse_count("--max-running", *text, 1, limits::tasks_in_job);
   apply_money(arguments, spec);
   apply_needs(arguments, spec.recipe.needs);
+  apply_files(arguments, spec.recipe);
   apply_environment(arguments, spec.recipe);
   apply_limits(arguments, spec.recipe);
   apply_output(arguments, "stdout", Stream::out, spec);
   apply_output(arguments, "stderr", Stream::err, spec);
+}
+
+void require_sound(const JobSpec& spec) {
   if (const std::string objection = objection_to(spec); !objection.empty())
     throw Error(Fault::input, objection);
 }
 
-Submit describe_job(const Arguments& arguments) {
+JobSpec new_job(std::vector<Bytes> command) {
   std::error_code failure;
   const std::optional<DirectoryIdentity> here = identify_directory(fs::current_path(failure));
   if (failure || !here)
     throw Error(Fault::input, "the current directory is gone or cannot be entered; change to another");
-  Submit job{{.name = fs::path(arguments.operands.front()).filename().string().substr(0, limits::name_bytes),
-
-              .recipe = {.command = arguments.operands, .needs = {.directory = here}, .umask = umask(0)},
-              .numbers = TaskNumbers::from_one_to(1),
-              .directory = *here}};
-  JobSpec& spec = job.spec;
+  JobSpec spec{.name = fs::path(command.front()).filename().string().substr(0, limits::name_bytes),
+               .recipe = {.command = std::move(command), .needs = {.directory = here}, .umask = umask(0)},
+               .numbers = TaskNumbers::from_one_to(1),
+               .directory = *here};
   umask(spec.recipe.umask);
   Environment environment = own_environment();
   std::erase_if(environment, [](const auto& entry) { return !travels_by_default(entry.first); });
   spec.recipe.environment = assignments_of(environment);
-  if (arguments.has("array") && arguments.has("each-line"))
-    throw Error(Fault::input, "give --array or --each-line, not both");
-  if (const auto text = arguments.value("array")) spec.numbers = parse_array("--array", *text);
-  if (const auto path = arguments.value("each-line")) {
-    Lines lines = split_lines(path == "-" ? "standard input" : *path,
-                              read_user_file(*path, limits::all_lines_bytes - 1));
-    spec.has_lines = true;
-    spec.numbers = TaskNumbers::from_one_to(lines.count);
-    if (const auto line = find_repeated_line(lines)) spec.repeated_line = line->substr(0, quoted_line_bytes);
-    job.lines = std::move(lines.text);
+  spec.recipe.needs.paths = paths_needed_by(environment);
+  return spec;
+}
+
+Bytes apply_task_set(const Arguments& arguments, JobSpec& spec) {
+  std::string chosen;
+  for (const char* option : {"array", "each-line", "each-row"}) {
+    if (!arguments.has(option)) continue;
+    if (!chosen.empty())
+      throw Error(Fault::input, fmt::format("give --{} or --{}, not both", chosen, option));
+    chosen = option;
   }
-  apply_job_options(arguments, spec);
-  return job;
+  if (chosen == "array") spec.numbers = parse_array("--array", *arguments.value(chosen));
+  if (!chosen.starts_with("each")) return {};
+  Lines lines = read_tasks(chosen, *arguments.value(chosen), spec);
+  spec.has_lines = true;
+  spec.numbers = TaskNumbers::from_one_to(lines.count);
+  if (const auto line = find_repeated_line(lines)) spec.repeated_line = line->substr(0, quoted_line_bytes);
+  return std::move(lines.text);
+}
+
+JobDraft describe_job(const Arguments& arguments) {
+  Submit job{new_job(arguments.operands)};
+  apply_job_options(arguments, job.spec);
+  job.lines = apply_task_set(arguments, job.spec);
+  require_sound(job.spec);
+  JobDraft draft = check_files(std::move(job));
+  draft.after = arguments.values("after");
+  return draft;
 }
 
 JobSpec describe_probe(Arguments arguments) {
   arguments.operands = {"true"};
-  return describe_job(arguments).spec;
+  return describe_job(arguments).job.spec;
 }
 
 bool program_is_here(const JobSpec& spec) {
@@ -194,6 +254,11 @@ bool program_is_here(const JobSpec& spec) {
     return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
   };
   if (program.find("%{") != std::string::npos) return true;
+  const auto brings_it = [&](const Bytes& input) {
+    return !placeholders_in(input).empty() || Pattern(workspace_name(input)).matches(program);
+  };
+  if (program.find('/') != std::string::npos && std::ranges::any_of(spec.recipe.inputs, brings_it))
+    return true;
   if (program.find('/') != std::string::npos)
     return runs(program) && (program.starts_with('/') || spec.recipe.runs_in_place());
   const Environment environment = parse_environment(spec.recipe.environment);

@@ -1,25 +1,34 @@
 // The options that describe a job.
 #pragma once
 
-#include "agents/protocol/job_protocol.hpp"
 #include "tools/cli/command_line.hpp"
+#include "tools/client/dataflow.hpp"
 
 namespace souk {
 
-/// Those that say which tasks there are, which a retry cannot change.
+/// Those that say which tasks there are, and which files they have. A retry can change neither.
 std::vector<Option> task_set_options();
+std::vector<Option> file_options();
 std::vector<Option> job_options();
+/// It is not applied with the others, since only a grid can tell which jobs it means.
+Option after_option();
 
-/// Changes only what the arguments mention. Throws Error.
+/// One task, to run from this directory and environment. Throws Error, as do all that follow.
+JobSpec new_job(std::vector<Bytes> command);
+
+/// Changes only what the arguments mention. An error about an option starts with its name.
 void apply_job_options(const Arguments& arguments, JobSpec& spec);
+/// Returns the tasks' lines. It comes after the other options, whose placeholders tell a table's header.
+Bytes apply_task_set(const Arguments& arguments, JobSpec& spec);
+void require_sound(const JobSpec& spec);
 
-/// A job of one task that runs nothing, for asking where such a job could run. Throws Error.
+/// A job of one task that runs nothing, for asking where such a job could run.
 JobSpec describe_probe(Arguments arguments);
 
-/// A new job, to run from this directory and environment. Throws Error.
-Submit describe_job(const Arguments& arguments);
+/// The job whose command the operands are.
+JobDraft describe_job(const Arguments& arguments);
 
-/// Whether the job's program is one that this host could start.
+/// Whether the job's program is one that this host could start, or one that is staged in.
 bool program_is_here(const JobSpec& spec);
 
 }  // namespace souk
