@@ -20,6 +20,7 @@ Command forget_command();
 Command status_command();
 Command tasks_command();
 Command explain_command();
+Command graph_command();
 Command up_command();
 Command down_command();
 Command node_command();

@@ -2,6 +2,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "agents/job/shell_script.hpp"
 #include "agents/protocol/node_protocol.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
@@ -12,6 +13,8 @@
 
 namespace souk {
 namespace {
+
+constexpr std::size_t value_bytes_shown = 60;
 
 std::string local_time(WallTime time) {
   return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::localtime(std::chrono::system_clock::to_time_t(time)));
@@ -125,10 +128,10 @@ State parse_state(std::string text) {
               fmt::format("--state needs queued, running, done, failed or cancelled, not '{}'", text));
 }
 
-Json to_json(std::uint64_t number, const TaskResult& task, const std::string& node) {
+Json to_json(std::uint64_t number, const TaskResult& task, const std::string& node, const TaskLabel& label) {
   const bool has_ended = task.finished.has_value();
   Json row = Json::object();
-  row.get_ref<Json::object_t&>().reserve(12);
+  row.get_ref<Json::object_t&>().reserve(14);
   row["task"] = number;
   row["state"] = name_of(task.state);
   row["node"] = task.node ? Json(node) : Json();
@@ -141,6 +144,9 @@ Json to_json(std::uint64_t number, const TaskResult& task, const std::string& no
   row["started"] = json_of(task.usage.started);
   row["finished"] = json_of(task.finished);
   row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
+  row["name"] = label.step.empty() ? Json() : Json(label.name());
+  Json& parameters = row["parameters"] = Json::object();
+  for (const auto& [name, value] : label.parameters) parameters[name] = value;
   return row;
 }
 
@@ -155,6 +161,17 @@ std::vector<std::string> to_row(std::uint64_t number, const TaskResult& task, co
   return row;
 }
 
+/// Such as "migrate:3 seed=1 note='a b'", and cut short so that one long value does not widen every row.
+std::string describe(const TaskLabel& label) {
+  std::vector<std::string> words;
+  if (!label.step.empty()) words.push_back(label.name());
+  for (const auto& [name, value] : label.parameters) {
+    const Bytes shown = value.size() > value_bytes_shown ? value.substr(0, value_bytes_shown) + "..." : value;
+    words.push_back(name + '=' + shell_quote(shown));
+  }
+  return fmt::to_string(fmt::join(words, " "));
+}
+
 int tasks(const Arguments& arguments) {
   ListTasks question;
   if (const auto text = arguments.value("state")) question.only = parse_state(*text);
@@ -162,15 +179,28 @@ int tasks(const Arguments& arguments) {
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
   const bool as_json = arguments.has("json");
   JsonArray array;
-  TextTable table({"TASK", "STATE", "NODE", "ATTEMPTS", "TIME", "CPU", "MEMORY", "REASON"});
-  for (std::optional<TaskIndex> next = 0; next;) {
-    question.from = *next;
-    const auto page = job.ask<TaskList>(question);
-    for (const auto& [number, task] : page.tasks) {
+  auto page = job.ask<TaskList>(question);
+  // With --state, the first pages may be empty.
+  while (page.tasks.empty() && page.next) page = job.ask<TaskList>(ListTasks{*page.next, question.only});
+  const bool has_labels = !page.labels.empty();
+  std::vector<std::string> headings{"TASK", "STATE", "NODE", "ATTEMPTS", "TIME", "CPU", "MEMORY", "REASON"};
+  if (has_labels) headings.emplace_back("WHICH");
+  TextTable table(headings);
+  for (;; page = job.ask<TaskList>(question)) {
+    page.labels.resize(page.tasks.size());
+    for (std::size_t index = 0; index < page.tasks.size(); ++index) {
+      const auto& [number, task] = page.tasks[index];
       const std::string node = task.node ? connection.name_of(*task.node) : "";
-      as_json ? array.add(to_json(number, task, node)) : table.add(to_row(number, task, node));
+      if (as_json) {
+        array.add(to_json(number, task, node, page.labels[index]));
+        continue;
+      }
+      std::vector<std::string> row = to_row(number, task, node);
+      if (has_labels) row.push_back(describe(page.labels[index]));
+      table.add(std::move(row));
     }
-    next = page.next;
+    if (!page.next) break;
+    question.from = *page.next;
   }
   as_json ? array.finish() : table.flush();
   return 0;

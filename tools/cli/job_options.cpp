@@ -134,7 +134,12 @@ std::vector<std::string> names_in_placeholders(const JobSpec& spec) {
 Lines read_tasks(const std::string& option, const std::string& path, JobSpec& spec) {
   const std::string file = path == "-" ? "standard input" : path;
   const Bytes content = read_user_file(path, limits::all_lines_bytes - 1);
-  if (option == "each-line") return split_lines(file, content);
+  if (option == "each-line") {
+    Lines lines = split_lines(file, content);
+    if (lines.text.find(" \n") != Bytes::npos)
+      notice(fmt::format("some lines of {} end in a space, which their tasks will get too", file));
+    return lines;
+  }
   ParameterTable table = parse_table(file, content, names_in_placeholders(spec));
   for (const std::string& remark : table.remarks) notice(remark);
   spec.recipe.columns = std::move(table.columns);

@@ -4,12 +4,15 @@
 #include <csignal>
 
 #include "tools/cli/commands.hpp"
+#include "tools/cli/dry_run.hpp"
+#include "tools/cli/file_transfers.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/interrupts.hpp"
 #include "tools/cli/job_options.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/workflow_file.hpp"
 #include "tools/daemon/background.hpp"
 
 namespace souk {
@@ -19,12 +22,17 @@ namespace {
 constexpr int cannot_start_status = 127;
 constexpr int time_limit_status = 124;
 
+constexpr std::size_t kinds_advised_on = 16;
+
 constexpr const char* placeholder_help =
-    "No shell is involved. %{task} and %{line} are replaced in arguments and in --stdout and --stderr.\n"
+    "No shell is involved. %{task}, %{line} and a table's %{COLUMN} are replaced in arguments and paths.\n"
+    "FILE.toml is a workflow, whose tasks take these options as their defaults.\n"
     "Tasks get SOUK_JOB, SOUK_TASK, SOUK_LINE, SOUK_NODE, SOUK_ATTEMPT, SOUK_CPUS and OMP_NUM_THREADS.\n"
     "Their standard input is empty.\n";
 
 Option wait_option() { return {"wait", "", "Also wait for the job to end, as `souk wait` does"}; }
+
+Option dry_run_option() { return {"dry-run", "", "Check the job and print its commands, but run nothing"}; }
 
 std::vector<Option> joined(std::initializer_list<std::vector<Option>> groups) {
   std::vector<Option> options;
@@ -38,7 +46,8 @@ std::string hint_about_program(const Recipe& recipe) {
   if (access(program.c_str(), X_OK) != 0)
     return program.find(' ') == std::string::npos ? "" : "no shell is involved, so use sh -c '...'";
   if (program.starts_with('/')) return "";
-  if (!recipe.runs_in_place()) return "scratch directories start empty, so give its full path";
+  if (!recipe.runs_in_place())
+    return "scratch directories start empty, so use --stage-in or give its full path";
   return program.find('/') == std::string::npos ? "for the one in this directory, write ./" + program : "";
 }
 
@@ -47,6 +56,57 @@ void warn_of_missing_program(const JobSpec& spec) {
   const std::string hint = hint_about_program(spec.recipe);
   notice(fmt::format("there is no program {} to run; {}", spec.recipe.command.front(),
                      hint.empty() ? "tasks will fail on nodes that lack it too" : hint));
+}
+
+JobDraft draft_job(const Arguments& arguments) {
+  return names_workflow(arguments) ? describe_workflow(arguments) : describe_job(arguments);
+}
+
+std::vector<JobId> jobs_named(Connection& connection, const std::vector<std::string>& names) {
+  std::vector<JobId> jobs;
+  for (const std::string& name : names) jobs.push_back(JobHandle::named(connection, name).status().job);
+  return jobs;
+}
+
+/// Adds what takes a grid to find out, and sends the inputs ahead.
+void complete(Connection& connection, JobDraft& draft) {
+  JobSpec& spec = draft.job.spec;
+  spec.after = jobs_named(connection, draft.after);
+  if (!draft.inputs.empty()) draft.job.inputs = stage_inputs(connection, spec.directory.path, draft.inputs);
+}
+
+/// The job's own spec, or for a workflow those of its first few steps that differ in program or needs.
+std::vector<JobSpec> kinds_of_task(const JobSpec& job, std::span<const Step> steps) {
+  if (steps.empty()) return {job};
+  std::vector<JobSpec> kinds;
+  for (const Step& step : steps) {
+    const auto is_alike = [&](const JobSpec& kind) {
+      return kind.recipe.command.front() == step.spec.recipe.command.front() &&
+             kind.recipe.needs.requirements == step.spec.recipe.needs.requirements;
+    };
+    if (kinds.size() < kinds_advised_on && std::ranges::none_of(kinds, is_alike))
+      kinds.emplace_back(step.spec).recipe = recipe_of(step, job);
+  }
+  return kinds;
+}
+
+std::vector<JobSpec> kinds_of_task(const Submit& job) {
+  return kinds_of_task(job.spec, job.workflow ? job.workflow->steps : std::span<const Step>());
+}
+
+void advise(Connection& connection, const JobHandle& job, const std::vector<JobSpec>& kinds,
+            bool at_submission) {
+  std::vector<Needs> seen;
+  for (const JobSpec& kind : kinds) {
+    if (std::ranges::count(seen, kind.recipe.needs) == 0)
+      advise_on_placement(connection, job, seen.emplace_back(kind.recipe.needs), at_submission);
+  }
+}
+
+int dry_run(const Submit& job) {
+  print_commands(job);
+  for (const JobSpec& kind : kinds_of_task(job)) warn_of_missing_program(kind);
+  return 0;
 }
 
 int exit_as_tasks_did(JobHandle& job, const JobStatus& status, const JobSpec& spec) {
@@ -82,7 +142,9 @@ void cancel_on_interrupt(JobHandle& job, int signal) {
 }
 
 int run(const Arguments& arguments) {
-  const Submit submission = describe_job(arguments);
+  JobDraft draft = draft_job(arguments);
+  if (arguments.has("dry-run")) return dry_run(draft.job);
+  const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
   const StateDirectory directory = directory_of(arguments);
   if (!directory.was_set_up() && !directory.running_node()) {
     try {
@@ -94,20 +156,21 @@ int run(const Arguments& arguments) {
     }
   }
   Connection connection(directory);
+  complete(connection, draft);
   std::signal(SIGPIPE, SIG_IGN);
   catch_interrupts("interrupted while submitting; `souk status` shows whether the job exists");
-  JobHandle job = JobHandle::submit(connection, submission);
+  JobHandle job = JobHandle::submit(connection, draft.job);
   try {
     catch_interrupts(fmt::format("job {0} goes on; `souk cancel {0}` stops it", job.label()));
     connection.while_waiting(throw_if_interrupted);
     job.persist([](const std::string& trouble) { notice(trouble); });
-    announce_expectation(job, submission.spec);
+    announce_expectation(job, draft.job.spec);
     bool has_advised = false;
     copy_logs(job, {.follow = true}, {STDOUT_FILENO, STDERR_FILENO}, [&] {
       if (std::exchange(has_advised, true) || job.status().state != State::queued) return;
-      advise_on_placement(connection, job, submission.spec.recipe.needs, false);
+      advise(connection, job, kinds, false);
     });
-    return exit_as_tasks_did(job, await_end(job, never), submission.spec);
+    return exit_as_tasks_did(job, await_end(job, never), kinds.front());
   } catch (const Interrupted& interrupt) {
     cancel_on_interrupt(job, interrupt.signal);
     return exit_status_for(interrupt.signal);
@@ -120,30 +183,43 @@ int wait_if_asked(const Arguments& arguments, Connection& connection, const JobH
 }
 
 int submit(const Arguments& arguments) {
-  const Submit submission = describe_job(arguments);
+  JobDraft draft = draft_job(arguments);
+  if (arguments.has("dry-run")) return dry_run(draft.job);
   Connection connection(directory_of(arguments));
-  JobHandle job = JobHandle::submit(connection, submission);
+  complete(connection, draft);
+  JobHandle job = JobHandle::submit(connection, draft.job);
   print(job.label() + '\n');
-  warn_of_missing_program(submission.spec);
-  advise_on_placement(connection, job, submission.spec.recipe.needs, true);
-  announce_expectation(job, submission.spec);
+  const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
+  for (const JobSpec& kind : kinds) warn_of_missing_program(kind);
+  advise(connection, job, kinds, true);
+  announce_expectation(job, draft.job.spec);
   return wait_if_asked(arguments, connection, job);
 }
 
 int retry(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
-  JobSpec spec = job.ask<Spec>(AskSpec{}).spec;
-  apply_job_options(arguments, spec);
-  const auto status = job.order<JobStatus>(Retry{spec});
+  auto before = job.ask<Spec>(AskSpec{});
+  Retry order{std::move(before.spec), std::move(before.steps)};
+  if (order.steps.empty()) {
+    apply_job_options(arguments, order.spec);
+  } else {
+    apply_to_workflow(arguments, order.spec, order.steps);
+  }
+  if (arguments.has("after")) order.spec.after = jobs_named(connection, arguments.values("after"));
+  if (std::ranges::count(order.spec.after, job.id()) > 0)
+    throw Error(Fault::input,
+                fmt::format("job {} cannot wait for itself; give --after another", job.label()));
+  require_sound(order.spec);
+  const auto status = job.order<JobStatus>(order);
   if (status.state == State::done) {
     notice(fmt::format("every task of job {} has succeeded; there is nothing to retry", job.label()));
     return 0;
   }
   notice(fmt::format("running {} of job {} again", count_of(status.tasks.total - status.tasks.done, "task"),
                      job.label()));
-  advise_on_placement(connection, job, spec.recipe.needs, true);
-  announce_expectation(job, spec);
+  advise(connection, job, kinds_of_task(order.spec, order.steps), true);
+  announce_expectation(job, order.spec);
   return wait_if_asked(arguments, connection, job);
 }
 
@@ -153,8 +229,9 @@ Command run_command() {
   return {.name = "run",
           .summary = "Run a command on the grid, show its output and exit as it did",
           .operands = Operands::program,
-          .operand_name = "-- PROGRAM [ARGUMENT...]",
-          .options = joined({task_set_options(), job_options()}),
+          .operand_name = "-- PROGRAM [ARGUMENT...] | FILE.toml",
+          .options =
+              joined({task_set_options(), file_options(), job_options(), {after_option(), dry_run_option()}}),
           .footer = fmt::format(
               "{}Ctrl-C cancels the job. If no grid was ever set up, this starts one node here.\n\n"
               "Example:\n  souk run --array 1-8 -- ./simulate --seed %{{task}}",
@@ -167,8 +244,11 @@ Command submit_command() {
       .name = "submit",
       .summary = "Queue a job, and print its id once it is on disk",
       .operands = Operands::program,
-      .operand_name = "-- PROGRAM [ARGUMENT...]",
-      .options = joined({task_set_options(), job_options(), {wait_option()}}),
+      .operand_name = "-- PROGRAM [ARGUMENT...] | FILE.toml",
+      .options = joined({task_set_options(),
+                         file_options(),
+                         job_options(),
+                         {after_option(), dry_run_option(), wait_option()}}),
       .footer = fmt::format(
           "{}\nExamples:\n  souk submit --array 1-1000 --stdout 'out/%{{task}}.txt' -- ./simulate %{{task}}\n"
           "  ls *.wav | souk submit --each-line - -- flac %{{line}}",
@@ -181,8 +261,10 @@ Command retry_command() {
           .summary = "Run again the tasks of a finished job that did not succeed",
           .operands = Operands::one,
           .operand_name = "JOB",
-          .options = joined({job_options(), {wait_option()}}),
-          .footer = "Options that are not given stay as they were.\n\nExample:\n  souk retry last --mem 8G",
+          .options = joined({job_options(), {after_option(), wait_option()}}),
+          .footer =
+              "Options that are not given stay as they were. In a workflow, they apply to every "
+              "task.\n\nExample:\n  souk retry last --mem 8G",
           .run = retry};
 }
 
