@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
 namespace souk {
 namespace {
@@ -10,8 +11,9 @@ namespace {
 constexpr Duration shortest_run = 1ms;
 /// How many of the latest runs count, and how many more of those that are just like the job.
 constexpr std::size_t latest_runs = 16;
-constexpr std::size_t matching_runs = 24;
-constexpr double low_quantile = 0.02;
+constexpr std::size_t matching_runs = 40;
+/// The time limit counts as one run of this weight, since some jobs use all of theirs.
+constexpr double weight_of_limit = 20;
 constexpr double high_quantile = 0.9;
 
 struct Sample {
@@ -28,9 +30,33 @@ bool matches(const JobTraits& left, const JobTraits& right) {
 /// How much an earlier run says about a job, if `newer` runs that count have ended since.
 double relevance(const JobTraits& run, const JobTraits& job, std::size_t newer) {
   const double minutes_apart = std::abs(in_seconds(job.submitted - run.submitted)) / 60;
-  return std::pow(static_cast<double>(newer + 1), -0.6) * std::pow(1 + minutes_apart, -0.25) *
+  return std::pow(static_cast<double>(newer + 1), -0.5) * std::pow(1 + minutes_apart, -0.1) *
          (run.time_limit == job.time_limit ? 20 : 1) * (run.shape == job.shape ? 3 : 1) *
          (run.program == job.program ? 10 : 1);
+}
+
+std::vector<Sample> sorted_samples(std::span<const RunHistory::Run> runs, const JobTraits& job,
+                                   Duration limit) {
+  std::vector<Sample> samples;
+  std::size_t newer = 0;
+  std::size_t matching = 0;
+  bool has_program = false;
+  for (auto run = runs.rbegin(); run != runs.rend() && matching < matching_runs; ++run) {
+    const bool is_match = matches(run->job, job);
+    // Runs of the program are never all crowded out by those of others.
+    const bool is_first_of_program = run->job.program == job.program && !std::exchange(has_program, true);
+    if (!is_match && !is_first_of_program && newer >= latest_runs) continue;
+    matching += is_match ? 1 : 0;
+    const double weight = relevance(run->job, job, newer++);
+    samples.push_back({in_seconds(std::min(run->run_time, limit)), weight});
+    if (!job.time_limit || !run->job.time_limit || job.time_limit == run->job.time_limit) continue;
+    // The job may also use the same part of its limit as that run did of another.
+    const double used = in_seconds(run->run_time) / in_seconds(std::max(*run->job.time_limit, run->run_time));
+    samples.push_back({in_seconds(std::max(scaled(limit, used), shortest_run)), weight});
+  }
+  if (job.time_limit) samples.push_back({in_seconds(limit), weight_of_limit});
+  std::ranges::sort(samples, {}, &Sample::seconds);
+  return samples;
 }
 
 /// The sample that is closest to the others, where closeness is the lesser of two times over the greater.
@@ -76,35 +102,20 @@ void RunHistory::record(const JobTraits& job, Duration run_time) {
 
 Prediction RunHistory::predict(const JobTraits& job) const {
   const Duration limit = std::max(job.time_limit.value_or(Duration::max()), shortest_run);
-  std::vector<Sample> samples;
-  std::size_t matching = 0;
-  double of_program = 0;
-  for (auto run = runs_.rbegin(); run != runs_.rend() && matching < matching_runs; ++run) {
-    const bool is_match = matches(run->job, job);
-    if (!is_match && samples.size() >= latest_runs) continue;
-    matching += is_match ? 1 : 0;
-    of_program += run->job.program == job.program ? 1 : 0;
-    double seconds = in_seconds(std::min(run->run_time, limit));
-    double weight = relevance(run->job, job, samples.size());
-    if (job.time_limit && run->job.time_limit && job.time_limit != run->job.time_limit) {
-      samples.push_back(
-          {std::min(1.0, in_seconds(run->run_time) / in_seconds(*run->job.time_limit)) * in_seconds(limit),
-           weight * 1});
-    }
-    samples.push_back({seconds, weight});
+  Duration shortest = limit;
+  double runs = 0;
+  for (const Run& run : runs_) {
+    if (run.job.program != job.program) continue;
+    shortest = std::min(shortest, run.run_time);
+    ++runs;
   }
-  if (of_program == 0) {
-    // Other programs say too little to bid by.
-    if (!job.time_limit) return {};
-    return {Basis::time_limit, {}, limit, limit};
-  }
-  if (job.time_limit) samples.push_back({in_seconds(limit), 20});
-  std::ranges::sort(samples, {}, &Sample::seconds);
+  // Other programs say too little to bid by.
+  if (runs == 0) return job.time_limit ? Prediction{Basis::time_limit, {}, limit, limit} : Prediction();
+  const std::vector<Sample> samples = sorted_samples(runs_, job, limit);
   const double best = most_accurate(samples);
-  return {
-      Basis::history, from_seconds(std::min(best, quantile(samples, low_quantile)) / doubt(of_program)),
-      from_seconds(best),
-      std::min(limit, from_seconds(std::max(best, quantile(samples, high_quantile)) * doubt(of_program)))};
+  const double high = std::max(best, quantile(samples, high_quantile)) * doubt(runs);
+  return {Basis::history, from_seconds(std::min(best, in_seconds(shortest)) / doubt(runs)),
+          from_seconds(best), std::min(limit, from_seconds(high))};
 }
 
 void RunTally::add(Duration run_time, std::uint64_t tasks) {

@@ -18,7 +18,7 @@ constexpr Basis last_of(Basis /*any*/) { return Basis::own_tasks; }
 
 struct Prediction {
   Basis basis = Basis::guess;
-  /// A low quantile, the best guess, and a high quantile.
+  /// Less than any run has taken, the best guess, and a high quantile.
   Duration low{};
   Duration best = 10s;
   Duration high = 40s;

@@ -39,6 +39,7 @@ Prospect::Prospect(const JobView& job, std::span<const NodeView> nodes)
   for (std::size_t index = 0; index < nodes.size(); ++index) {
     const NodeView& node = nodes[index];
     demands_[index] = std::min(demands_[index], tasks_in(node.cores, node)) * node.task_cores;
+    all_demand_ += demands_[index];
   }
 }
 

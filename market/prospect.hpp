@@ -29,6 +29,7 @@ class Prospect {
   bool is_guess() const { return is_guess_; }
   /// The cores that the job could use on a node, if its queued tasks went where they are likely to.
   double demand(std::size_t node) const { return demands_[node]; }
+  double demand() const { return all_demand_; }
 
   /// In hours at speed 1: one queued task, and what is left of those started on a node.
   double task_work(Estimate estimate) const { return in_hours(queued_task_.*estimate); }
@@ -50,6 +51,7 @@ class Prospect {
   Prediction queued_task_;
   bool is_guess_ = false;
   std::vector<double> demands_;
+  double all_demand_ = 0;
 };
 
 }  // namespace souk

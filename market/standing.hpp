@@ -1,6 +1,7 @@
 // What an account earns, may save and bids by default.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>

@@ -1,7 +1,7 @@
 #include "market/strategy.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <limits>
 #include <numeric>
 
 #include "market/bidding.hpp"
@@ -13,8 +13,11 @@ namespace {
 /// A deadline job plans to be done in this share of its time, less what it takes to start and to report.
 constexpr double usable_time = 0.8;
 constexpr Duration overhead = 2s;
-/// Without a budget, a job bids at most this many default bids, so that a bidding war is slow to ruin anyone.
-constexpr double most_default_bids = 100;
+/// It spends as if it had this much longer, so that a bidding war cannot ruin its account in seconds.
+constexpr Duration spending_margin = 6min;
+/// It leaves its account this share of what the default bid would cost until the deadline. So as savings
+/// run low, the long jobs stop drawing on them first, and there is always enough for short ones.
+constexpr double reserve_share = 0.2;
 /// The share of its budget that a job stakes on a guess at its run time.
 constexpr double stake_on_a_guess = 0.25;
 /// Longer times are as good as never, and might not fit in a Duration.
@@ -45,7 +48,8 @@ class Planner {
     return results;
   }
 
-  double allowance() const;
+  double jobs() const { return static_cast<double>(std::max<std::uint64_t>(job_.jobs_with_aims, 1)); }
+  double allowance(double hours) const;
   Mandates default_mandates() const;
   std::vector<Lot> lots() const;
   Leg leg(std::size_t node, double work) const;
@@ -59,10 +63,15 @@ class Planner {
   Prospect prospect_;
 };
 
-/// Jobs share their account's funds equally, so the small ones can pay the higher prices.
-double Planner::allowance() const {
+/// What a job may spend in those hours. Jobs share their account's funds equally with one another and with
+/// a job to come, so the small ones can pay the higher prices.
+double Planner::allowance(double hours) const {
   if (job_.aim.budget) return std::min(*job_.aim.budget, job_.funds).whole();
-  return job_.funds.whole() / static_cast<double>(std::max<std::uint64_t>(job_.jobs_with_aims, 1) + 1);
+  double reserve = 0;
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    if (prospect_.demand(index) > 0) reserve += reserve_share * hours * nodes_[index].default_bid.credits();
+  }
+  return (job_.funds.whole() - reserve) / (jobs() + 1);
 }
 
 Mandates Planner::default_mandates() const {
@@ -109,8 +118,7 @@ Outlook Planner::outlook(const Mandates& mandates, Verdict verdict) const {
 Strategy Planner::at_fixed_bid(Rate rate) const {
   const std::vector<double> bids = spread_rate(lots(), rate.credits());
   const double spare = std::max(0.0, rate.credits() - std::accumulate(bids.begin(), bids.end(), 0.0));
-  double demand = 0;
-  for (std::size_t index = 0; index < nodes_.size(); ++index) demand += prospect_.demand(index);
+  const double demand = prospect_.demand();
   const Mandates mandates = for_each_node([&](std::size_t index, const NodeView& node) {
     const Rate bid = rate_of(bids[index] + (demand > 0 ? spare * prospect_.demand(index) / demand : 0));
     return Mandate{node.cores, bid, bid};
@@ -125,7 +133,8 @@ Strategy Planner::within_budget() const {
   for (std::size_t index = 0; index < nodes_.size(); ++index)
     pace += prospect_.pace(index, by_default[index]);
   const double queued = static_cast<double>(job_.queued) * prospect_.task_work(&Prediction::high);
-  double stake = allowance() * (prospect_.is_guess() ? stake_on_a_guess : 1);
+  const double budget = allowance(0);
+  double stake = budget * (prospect_.is_guess() ? stake_on_a_guess : 1);
   const std::vector<Leg> legs = for_each_node([&](std::size_t index, const NodeView& node) {
     const double share = pace > 0 ? prospect_.pace(index, by_default[index]) / pace : 0;
     Leg part = leg(index, prospect_.started_work(index, &Prediction::high) + share * queued);
@@ -135,7 +144,7 @@ Strategy Planner::within_budget() const {
   });
   const Schedule schedule = least_time(legs, stake);
   if (!schedule.feasible) {
-    const bool lasts = prospect_.outcome(by_default, &Prediction::best).cost < allowance();
+    const bool lasts = prospect_.outcome(by_default, &Prediction::best).cost < budget;
     return at_default(lasts || prospect_.is_guess() ? Verdict::feasible : Verdict::hopeless);
   }
   const Mandates mandates = for_each_node([&](std::size_t index, const NodeView& node) {
@@ -160,6 +169,7 @@ std::vector<double> Planner::cores_to_finish_in(double hours) const {
   }
   return for_each_node([&](std::size_t index, const NodeView& node) {
     Leg started = leg(index, prospect_.started_work(index, &Prediction::high));
+    // The share that is needed does not depend on the rivals, and the task agent will know them better.
     started.rivalry = 1;
     const Schedule schedule = least_cost({&started, 1}, hours);
     const bool hurries =
@@ -169,30 +179,34 @@ std::vector<double> Planner::cores_to_finish_in(double hours) const {
   });
 }
 
-/// At most, the job spends its allowance evenly over those hours.
+/// A job that needs all its cores may spend its allowance evenly, on top of its part of the default bid. One
+/// with time to spare pays less for a core, so that when not all can be served the urgent ones are.
 Mandates Planner::mandates_for(std::span<const double> cores, double hours) const {
-  const double all_cores = std::accumulate(cores.begin(), cores.end(), 0.0);
+  const double rate = std::max(0.0, allowance(hours)) / (hours + in_hours(spending_margin));
   return for_each_node([&](std::size_t index, const NodeView& node) {
-    double most = all_cores > 0 ? allowance() / hours * cores[index] / all_cores : 0;
-    if (!job_.aim.budget && node.default_bid > Rate{})
-      most = std::min(most, most_default_bids * node.default_bid.credits());
-    return Mandate{cores[index], node.default_bid, std::max(rate_of(most), node.default_bid)};
+    const double urgency = cores[index] > 0 ? cores[index] / prospect_.demand(index) : 0;
+    const double extra = urgency > 0 ? rate * cores[index] / prospect_.demand() * urgency * urgency : 0;
+    const Rate most = rate_of(node.default_bid.credits() / jobs() + extra);
+    return Mandate{cores[index], std::min(node.default_bid, most), most};
   });
 }
 
 Strategy Planner::within_deadline(Duration time_left) const {
   if (time_left <= Duration::zero()) return at_default(Verdict::hopeless);
+  if (nodes_.empty()) return {};
   const double hours = in_hours(time_left);
-  const std::vector<double> all =
-      for_each_node([&](std::size_t index, auto&) { return prospect_.demand(index); });
-  const std::vector<double> at_most = cores_with(mandates_for(all, hours));
   const auto is_in_time = [&](std::span<const double> cores, Estimate estimate) {
     return prospect_.outcome(cores, estimate).hours <= hours;
   };
-  if (nodes_.empty()) return {};
-  if (!is_in_time(at_most, &Prediction::low)) return at_default(Verdict::hopeless);
-  const Verdict verdict = is_in_time(at_most, &Prediction::best) ? Verdict::feasible : Verdict::doubtful;
-  if (allowance() <= 0) return at_default(verdict);
+  const std::vector<double> all =
+      for_each_node([&](std::size_t index, const NodeView& /*node*/) { return prospect_.demand(index); });
+  if (!is_in_time(all, &Prediction::low)) return at_default(Verdict::hopeless);
+  const bool is_likely = is_in_time(cores_with(mandates_for(all, hours)), &Prediction::best);
+  const Verdict verdict = is_likely ? Verdict::feasible : Verdict::doubtful;
+  // To go on when outbid would only waste money, and raise the price for jobs that can still make it.
+  const bool is_outbid = !is_likely && !prospect_.is_guess() && is_in_time(all, &Prediction::best);
+  if (is_outbid) return at_default(Verdict::hopeless);
+  if (allowance(hours) <= 0) return at_default(verdict);
   const Mandates mandates = mandates_for(cores_to_finish_in(usable_time * hours - in_hours(overhead)), hours);
   return {mandates, outlook(mandates, verdict)};
 }

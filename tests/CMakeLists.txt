@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_subdirectory(fuzz)
@@ -11,7 +12,7 @@ foreach(library souk_experiments souk_tools souk_agents souk_market souk_routing
     target_link_libraries(souk_unit_tests PRIVATE ${library})
   endif()
 endforeach()
-target_link_libraries(souk_unit_tests PRIVATE souk_fuzz_targets GTest::gmock GTest::gtest)
+target_link_libraries(souk_unit_tests PRIVATE souk_fuzz_targets GTest::gmock GTest::gtest rapidcheck)
 # The tests spend their time in the libraries, so optimizing their own code would only slow the build.
 target_compile_options(souk_unit_tests PRIVATE -O0)
 gtest_discover_tests(souk_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)

@@ -2,8 +2,9 @@ souk_library(souk_virtual virtual)
 target_link_libraries(souk_virtual PUBLIC souk_platform)
 
 pkg_check_modules(igraph REQUIRED IMPORTED_TARGET igraph>=0.10)
-souk_library(souk_experiments faults routing)
-target_link_libraries(souk_experiments PUBLIC souk_virtual souk_agents PRIVATE PkgConfig::igraph)
+find_package(ZLIB REQUIRED)
+souk_library(souk_experiments faults market routing)
+target_link_libraries(souk_experiments PUBLIC souk_virtual souk_agents PRIVATE PkgConfig::igraph ZLIB::ZLIB)
 
-add_executable(souk-sim main.cpp faults_command.cpp routing_command.cpp)
+add_executable(souk-sim main.cpp faults_command.cpp market_commands.cpp routing_command.cpp)
 target_link_libraries(souk-sim PRIVATE souk_experiments souk_tools)

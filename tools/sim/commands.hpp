@@ -10,6 +10,8 @@ namespace souk::sim {
 
 Command faults_command();
 Command routing_command();
+Command market_command();
+Command predict_command();
 
 inline std::uint64_t seed_of(const Arguments& arguments) {
   return parse_count("--seed", arguments.value("seed").value_or("1"), 0,

@@ -5,6 +5,7 @@
 #include "tools/cli/json_output.hpp"
 #include "tools/client/user_files.hpp"
 #include "tools/sim/commands.hpp"
+#include "tools/sim/report.hpp"
 #include "tools/sim/routing/survey.hpp"
 
 namespace souk::sim {
@@ -67,12 +68,7 @@ int routing(const Arguments& arguments) {
               {"flood_messages_per_query", nodes - 1},
               {"upkeep_messages_per_node_second", upkeep}};
   if (percent > 0) report["killed"] = recover(grid, percent, queries);
-  std::string text;
-  for (const auto& [name, value] : report.items()) {
-    text += fmt::format("{:<32} {}\n", name,
-                        value.is_number_float() ? fmt::format("{:.4g}", value.get<double>()) : dump(value));
-  }
-  print(arguments.has("json") ? dump(report) + '\n' : text);
+  print_report(arguments, report);
   return 0;
 }
 

@@ -1,10 +1,10 @@
 #include "market/auction.hpp"
 
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 
 #include <numeric>
-
-#include "tools/sim/virtual/random.hpp"
+#include <sstream>
 
 namespace souk::test {
 namespace {
@@ -18,13 +18,26 @@ auto are_about(const std::vector<double>& cores) { return Pointwise(DoubleNear(1
 
 double sum_of(const std::vector<double>& cores) { return std::accumulate(cores.begin(), cores.end(), 0.0); }
 
-std::vector<Bid> random_bids(sim::Random& random) {
-  std::vector<Bid> bids(1 + random.below(8));
+int any_below(int bound) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, bound)); }
+
+std::vector<Bid> any_bids() {
+  std::vector<Bid> bids(1 + any_below(8));
   for (Bid& bid : bids) {
-    bid = bid_of(random.chance(0.2) ? 0 : std::pow(10, 6 * random.fraction() - 3),
-                 static_cast<double>(random.below(9)));
+    const double credits = any_below(5) == 0 ? 0 : std::pow(10, any_below(600) / 100.0 - 3);
+    bid = bid_of(credits, any_below(9));
   }
   return bids;
+}
+
+/// With a fixed seed, which rc::check takes only from the environment.
+void expect_property(void (*property)()) {
+  rc::detail::TestParams parameters;
+  parameters.seed = 1;
+  parameters.maxSuccess = 1000;
+  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters);
+  std::ostringstream message;
+  rc::detail::printResultMessage(result, message);
+  EXPECT_TRUE(result.is<rc::detail::SuccessResult>()) << message.str();
 }
 
 std::vector<double> bought_at(double price, const std::vector<Bid>& bids) {
@@ -52,32 +65,42 @@ TEST(Auction, DividesCoresInProportionToBids) {
 }
 
 TEST(Auction, AgreesWithBisectionOnItsDefinition) {
-  sim::Random random(1);
-  for (int turn = 0; turn < 2000; ++turn) {
-    const auto cores = static_cast<double>(1 + random.below(16));
-    const std::vector<Bid> bids = random_bids(random);
-    const double price = highest_filling_price(cores, bids);
-    const Clearing clearing = clear_auction(cores, bids);
-    ASSERT_NEAR(clearing.price, price, price * 1e-6) << "turn " << turn;
-    if (price == 0) continue;
-    ASSERT_THAT(clearing.cores, are_about(bought_at(price, bids))) << "turn " << turn;
-  }
+  expect_property([] {
+    const double cores = 1 + any_below(16);
+    const double floor = any_below(3);
+    const std::vector<Bid> bids = any_bids();
+    const double price = std::max(floor, highest_filling_price(cores, bids));
+    const Clearing clearing = clear_auction(cores, bids, floor);
+    RC_ASSERT(std::abs(clearing.price - price) <= price * 1e-6);
+    if (price > 0) RC_ASSERT(testing::Value(clearing.cores, are_about(bought_at(price, bids))));
+  });
 }
 
-TEST(Auction, SellsEveryCoreThatIsWantedAndNoMore) {
-  sim::Random random(2);
-  for (int turn = 0; turn < 2000; ++turn) {
-    const auto cores = static_cast<double>(random.below(17));
-    const std::vector<Bid> bids = random_bids(random);
+TEST(Auction, SellsEveryCoreThatIsWantedAndNoMoreAndChargesNobodyAboveTheirBid) {
+  expect_property([] {
+    const double cores = any_below(17);
+    const std::vector<Bid> bids = any_bids();
     const Clearing clearing = clear_auction(cores, bids);
     double wanted = 0;
     for (std::size_t index = 0; index < bids.size(); ++index) {
       wanted += bids[index].demand;
-      ASSERT_GE(clearing.cores[index], 0) << "turn " << turn;
-      ASSERT_LE(clearing.cores[index], bids[index].demand) << "turn " << turn;
+      RC_ASSERT(clearing.cores[index] >= 0 && clearing.cores[index] <= bids[index].demand);
+      RC_ASSERT(clearing.cores[index] * clearing.price <= bids[index].rate.credits() + 1e-6);
     }
-    ASSERT_NEAR(sum_of(clearing.cores), std::min(cores, wanted), 1e-6) << "turn " << turn;
-  }
+    RC_ASSERT(std::abs(sum_of(clearing.cores) - std::min(cores, wanted)) < 1e-6);
+  });
+}
+
+TEST(Auction, AHigherBidNeverWinsLessNorLowersThePrice) {
+  expect_property([] {
+    const double cores = 1 + any_below(16);
+    std::vector<Bid> bids = any_bids();
+    const Clearing before = clear_auction(cores, bids);
+    bids[0].rate.microcredits_an_hour += any_below(10'000'000);
+    const Clearing after = clear_auction(cores, bids);
+    RC_ASSERT(after.cores[0] >= before.cores[0] - 1e-6);
+    RC_ASSERT(after.price >= before.price * (1 - 1e-6));
+  });
 }
 
 TEST(Auction, ZeroBidsShareWhatIsLeftEquallyAndForNothing) {
