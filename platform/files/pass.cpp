@@ -22,13 +22,13 @@ std::string text_of_pass(const LentDirectory& directory, const std::string& acco
 }
 
 /// Without a descriptor if there is no directory that could be lent.
-LentDirectory open_directory(const std::string& path, const Privacy& privacy) {
+LentDirectory open_directory(const std::string& path) {
   LentDirectory directory{.descriptor = Descriptor(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC))};
   std::error_code failure;
   directory.path = fs::read_symlink(fmt::format("/proc/self/fd/{}", directory.descriptor.get()), failure);
   if (failure || fstat(directory.descriptor.get(), &directory.status) != 0) return {};
   const bool is_common = (directory.status.st_mode & S_ISVTX) != 0 || !directory.path.has_relative_path();
-  if (is_common || !privacy.may_lend(directory.path)) return {};
+  if (is_common) return {};
   return directory;
 }
 
@@ -50,7 +50,7 @@ bool holds_pass(const LentDirectory& directory, const std::string& account) {
 }  // namespace
 
 void leave_pass(const std::string& directory, const std::string& account) {
-  const LentDirectory lent = open_directory(directory, Privacy());
+  const LentDirectory lent = open_directory(directory);
   const uid_t owner = lent.status.st_uid;
   if (!lent.descriptor || (geteuid() != 0 && geteuid() != owner) || holds_pass(lent, account)) return;
   const int parent = lent.descriptor.get();
@@ -65,9 +65,11 @@ void leave_pass(const std::string& directory, const std::string& account) {
 
 LentDirectory open_lent_directory(const std::string& path, const std::string& account,
                                   const Privacy& privacy) {
-  LentDirectory directory = open_directory(path, privacy);
-  if (directory.descriptor && directory.path / "" == fs::path(path) / "" && holds_pass(directory, account))
+  LentDirectory directory = open_directory(path);
+  if (directory.descriptor && directory.path / "" == fs::path(path) / "" &&
+      privacy.may_lend(directory.path) && holds_pass(directory, account)) {
     return directory;
+  }
   throw Error(Fault::input, fmt::format("{} that lets tasks of {} into {}", lacks_pass, account, path));
 }
 

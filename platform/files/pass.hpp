@@ -16,8 +16,7 @@ namespace souk {
 
 inline constexpr const char* lacks_pass = "has no pass";
 
-/// Does nothing if the caller does not own the directory, if it is the caller's home, or if it is a place
-/// for everyone such as /tmp.
+/// Does nothing if the caller does not own the directory, or if it is a place for everyone such as /tmp.
 void leave_pass(const std::string& directory, const std::string& account);
 
 struct LentDirectory {

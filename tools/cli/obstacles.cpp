@@ -36,7 +36,7 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
   }
   if (report.problem.starts_with(lacks_pass)) {
     return {Obstacle::Sort::files, report.problem,
-            "use --scratch, or submit on that host from a directory that you own, other than your home"};
+            "use --scratch, or log in on that host and submit from a project directory that you own"};
   }
   if (report.problem.find('/') == std::string::npos)
     return {Obstacle::Sort::closed, report.problem, "wait for it"};
