@@ -10,6 +10,8 @@ namespace souk::sim {
 
 Command faults_command();
 Command routing_command();
+Command workflow_command();
+Command planning_command();
 Command market_command();
 Command predict_command();
 

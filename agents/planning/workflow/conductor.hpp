@@ -63,7 +63,7 @@ class Conductor {
   /// Goes on with the plan for about that many steps.
   void plan(std::uint64_t steps = slice);
   /// What should go where now; those tasks then count as out. It works without a plan too, though less well.
-  /// Only a small workflow with real predictions waits for its first plan: under a second, and about a
+  /// Only a small workflow with real predictions waits for its first plan: up to a second, and about a
   /// fiftieth of its own time at most.
   Orders dispatch(Seconds now);
 

@@ -193,7 +193,9 @@ void Partitioner::place_next() {
 
 Partitioner::Choice Partitioner::choose_node(TaskIndex task) {
   Choice best;
-  const auto try_node = [&](NodeIndex node) { return consider(task, node, best); };
+  const auto try_node = [&](NodeIndex node) {
+    return (node != none && node == best.node) || consider(task, node, best);
+  };
   if (fleet_.size() <= few_nodes) {
     for (NodeIndex node = 0; node < fleet_.size(); ++node) try_node(node);
     return best;
@@ -210,10 +212,10 @@ Partitioner::Choice Partitioner::choose_node(TaskIndex task) {
   for (const ClusterIndex cluster : {of_group, of_holder}) {
     if (cluster == none) continue;
     try_node(sites_[cluster].fastest);
-    by_first_free_.visit(cluster, 2, try_node);
+    by_first_free_.visit(cluster, 1, try_node);
   }
   try_node(fastest_);
-  by_first_free_.visit(Ranking::anywhere, 2, try_node);
+  by_first_free_.visit(Ranking::anywhere, 1, try_node);
   return best;
 }
 
