@@ -13,6 +13,7 @@
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/workflow_file.hpp"
+#include "tools/client/passes.hpp"
 #include "tools/daemon/background.hpp"
 
 namespace souk {
@@ -211,6 +212,7 @@ int retry(const Arguments& arguments) {
     throw Error(Fault::input,
                 fmt::format("job {} cannot wait for itself; give --after another", job.label()));
   require_sound(order.spec);
+  leave_passes(connection, order.spec, order.steps);
   const auto status = job.order<JobStatus>(order);
   if (status.state == State::done) {
     notice(fmt::format("every task of job {} has succeeded; there is nothing to retry", job.label()));

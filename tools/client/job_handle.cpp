@@ -37,7 +37,8 @@ JobHandle JobHandle::named(Connection& connection, const std::string& text) {
 }
 
 JobHandle JobHandle::submit(Connection& connection, const Submit& submission) {
-  leave_passes(connection, submission.spec);
+  const std::vector<Step> no_steps;
+  leave_passes(connection, submission.spec, submission.workflow ? submission.workflow->steps : no_steps);
   return {connection, connection.ask<Submitted>(kinds::desk, submission).job};
 }
 

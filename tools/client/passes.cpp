@@ -4,10 +4,9 @@
 #include "platform/process/sandbox.hpp"
 
 namespace souk {
+namespace {
 
-void leave_passes(const Connection& connection, const JobSpec& spec) {
-  if (connection.login() == nullptr) return;
-  const std::string& account = connection.login()->account();
+void leave_passes_for(const JobSpec& spec, const std::string& account) {
   const Recipe& recipe = spec.recipe;
   if (recipe.runs_in_place() || spec.writes_files() || !recipe.outputs.empty())
     leave_pass(spec.directory.path, account);
@@ -17,6 +16,15 @@ void leave_passes(const Connection& connection, const JobSpec& spec) {
         is_in_system(path) || (recipe.runs_in_place() && lies_within(path, spec.directory.path));
     if (!is_shown) leave_pass(path, account);
   }
+}
+
+}  // namespace
+
+void leave_passes(const Connection& connection, const JobSpec& spec, const std::vector<Step>& steps) {
+  const Login* login = connection.login();
+  if (login == nullptr) return;
+  leave_passes_for(spec, login->account());
+  for (const Step& step : steps) leave_passes_for(step.spec, login->account());
 }
 
 }  // namespace souk
