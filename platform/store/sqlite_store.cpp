@@ -262,6 +262,10 @@ void SqliteStore::copy_to(const std::string& path) const try {
   throw explain(path_, error);
 }
 
+std::unique_ptr<StoreReader> SqliteStore::read_copy(const std::string& path) {
+  return std::make_unique<SqliteReader>(path);
+}
+
 std::unique_ptr<StoreReader> SqliteStore::open_reader() const {
   return std::make_unique<SqliteReader>(path_);
 }

@@ -29,6 +29,8 @@ class SqliteStore final : public Store {
   void flush();
   /// A connection of its own, for another thread.
   std::unique_ptr<StoreReader> open_reader() const;
+  /// Only reads a file that `copy_to` has written, and puts nothing beside it.
+  static std::unique_ptr<StoreReader> read_copy(const std::string& path);
   /// Writes what is committed now to a new file. Any thread may call it. Throws Error.
   void copy_to(const std::string& path) const;
 

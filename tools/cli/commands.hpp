@@ -15,6 +15,7 @@ Command retry_command();
 Command wait_command();
 Command logs_command();
 Command fetch_command();
+Command bid_command();
 Command cancel_command();
 Command forget_command();
 Command status_command();

@@ -1,56 +1,30 @@
 #include "tools/cli/following.hpp"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 
 #include <csignal>
 
+#include "tools/cli/file_transfers.hpp"
 #include "tools/cli/interrupts.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/progress_bar.hpp"
 #include "tools/client/quantities.hpp"
 
 namespace souk {
 namespace {
 
-constexpr Duration redraw_interval = 200ms;
 constexpr Duration poll_interval = 1s;
 constexpr Duration log_patience = 500ms;
 /// On top of the tasks' grace.
 constexpr Duration cancellation_patience = 3s;
 
-class ProgressBar {
- public:
-  ProgressBar() : is_wanted_(isatty(STDERR_FILENO) != 0) {}
-  ProgressBar(const ProgressBar&) = delete;
-  ProgressBar& operator=(const ProgressBar&) = delete;
-  ~ProgressBar() { clear(); }
-
-  bool is_wanted() const { return is_wanted_; }
-  void clear() const { draw(""); }
-  void show(const std::string& label, const JobStatus& status) const {
-    constexpr std::uint64_t width = 24;
-    const TaskCounts& tasks = status.tasks;
-    const std::uint64_t filled = (tasks.total - tasks.queued - tasks.running) * width / tasks.total;
-    std::string line =
-        fmt::format("job {} [{:#<{}}{:.<{}}] {}", label, "", filled, "", width - filled, summarize(tasks));
-    const Duration left = status.expected_finish.value_or(WallTime()) - HostClock().wall();
-    if (left >= 1s)
-      line += fmt::format(", about {} left", format_duration(std::chrono::round<std::chrono::seconds>(left)));
-    draw(line);
-  }
-
- private:
-  void draw(std::string_view line) const {
-    if (!is_wanted_) return;
-    winsize window{};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
-    std::ignore = write_all(
-        STDERR_FILENO, fmt::format("\r{}\x1b[K", line.substr(0, window.ws_col > 0 ? window.ws_col - 1 : 79)));
-  }
-
-  bool is_wanted_;
-};
+std::string progress_of(const JobStatus& status) {
+  const Duration left = status.expected_finish.value_or(WallTime()) - HostClock().wall();
+  if (left < 1s) return summarize(status.tasks);
+  return fmt::format("{}, about {} left", summarize(status.tasks),
+                     format_duration(std::chrono::round<std::chrono::seconds>(left)));
+}
 
 void warn_of_full_home(const JobHandle& job) {
   notice(fmt::format("job {} is held up: {}", job.label(), full_home_advice));
@@ -95,8 +69,8 @@ JobStatus await_end(JobHandle& job, Instant deadline) {
   const ProgressBar bar;
   Funding funding = Funding::sound;
   for (bool has_warned = false;;) {
-    const Duration patience =
-        std::clamp(deadline - clock.now(), Duration(0), bar.is_wanted() ? redraw_interval : poll_interval);
+    const Duration patience = std::clamp(deadline - clock.now(), Duration(0),
+                                         bar.is_wanted() ? ProgressBar::redraw_interval : poll_interval);
     JobStatus status = job.status(patience);
     if (status.funding != Funding::sound && std::exchange(funding, status.funding) != status.funding) {
       bar.clear();
@@ -107,7 +81,9 @@ JobStatus await_end(JobHandle& job, Instant deadline) {
       bar.clear();
       warn_of_full_home(job);
     }
-    bar.show(job.label(), status);
+    const TaskCounts& tasks = status.tasks;
+    bar.show("job " + job.label(), tasks.total - tasks.queued - tasks.running, tasks.total,
+             progress_of(status));
   }
 }
 
@@ -133,6 +109,7 @@ int wait_for_jobs(Connection& connection, std::vector<JobHandle>& jobs, Instant 
       if (!status.finished)
         throw Error(Fault::operation,
                     fmt::format("timed out with {}; {}", summarize(status.tasks), goes_on(job)));
+      fetch_if_undelivered(connection, job);
       report_ending(job, status);
       all_done &= status.state == State::done;
     } catch (const Interrupted& interrupt) {

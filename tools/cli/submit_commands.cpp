@@ -171,7 +171,9 @@ int run(const Arguments& arguments) {
       if (std::exchange(has_advised, true) || job.status().state != State::queued) return;
       advise(connection, job, kinds, false);
     });
-    return exit_as_tasks_did(job, await_end(job, never), kinds.front());
+    const JobStatus status = await_end(job, never);
+    fetch_if_undelivered(connection, job);
+    return exit_as_tasks_did(job, status, kinds.front());
   } catch (const Interrupted& interrupt) {
     cancel_on_interrupt(job, interrupt.signal);
     return exit_status_for(interrupt.signal);

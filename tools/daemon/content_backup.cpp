@@ -12,12 +12,12 @@ namespace souk {
 namespace fs = std::filesystem;
 
 void copy_pinned_content(const StateDirectory& original, const StateDirectory& copy) {
-  const SqliteStore store(copy.store_file(), [] {});
-  const std::optional<Identity> identity = stored_identity(store);
+  const std::unique_ptr<StoreReader> store = SqliteStore::read_copy(copy.store_file());
+  const std::optional<Identity> identity = stored_identity(*store);
   if (!identity) return;
   const StockFiles from(original.file(stock_folder));
   const StockFiles to(copy.file(stock_folder));
-  for (const StockKey& key : pinned_in(store, node_id_of(identity->keys.public_key))) {
+  for (const StockKey& key : pinned_in(*store, node_id_of(identity->keys.public_key))) {
     std::error_code failure;
     fs::create_directories(to.sealed(key).parent_path(), failure);
     // Sealed files never change, so within one file system a link is as good as a copy.

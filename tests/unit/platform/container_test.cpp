@@ -109,12 +109,14 @@ TEST_F(ContainerTest, DropsAMessageThatCannotBeDecodedAndGoesOn) {
 TEST_F(ContainerTest, ListsAgentsAndFindsADormantOneByName) {
   const Address notebook = open(durable_notebook);
   const auto count = [&](const ListAgents& query) {
-    return client.ask_for<AgentList>(address_at(home.id(), kinds::container), query).value().agents.size();
+    const AgentList list = client.ask_for<AgentList>(address_at(home.id(), kinds::container), query).value();
+    return std::ranges::count_if(list.agents,
+                                 [](const AgentEntry& agent) { return agent.id.kind != kinds::content; });
   };
-  EXPECT_EQ(count({}), 1U);
+  EXPECT_EQ(count({}), 1);
   client.call(notebook, CloseNotebook{});
-  EXPECT_EQ(count({}), 0U);
-  EXPECT_EQ(count({notebook.agent}), 1U);
+  EXPECT_EQ(count({}), 0);
+  EXPECT_EQ(count({notebook.agent}), 1);
 }
 
 }  // namespace
