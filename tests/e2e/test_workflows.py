@@ -160,10 +160,10 @@ class Seismic(GridTest):
 
     def test_the_serial_picture_shows_the_reflectors_at_their_depths(self):
         picture = subprocess.run([SEISMIC / "serial.sh"], capture_output=True, check=True).stdout
-        # Below 1000 m from the left edge, in cells of 5 m. The trough reflects with the opposite sign.
+        # 1000 m from the left, in cells of 5 m. The trough is dark, with fainter bright lobes beside it.
         column = picture[-600 * 260:][200::600]
         peaks = [depth for depth in range(10, 259)
-                 if column[depth] > 190 and column[depth - 1] < column[depth] >= column[depth + 1]]
+                 if column[depth] > 240 and column[depth - 1] < column[depth] >= column[depth + 1]]
         self.assertEqual((peaks, column.index(min(column))), ([48, 180, 210], 128))
 
     def test_three_nodes_that_share_no_files_give_the_bytes_of_a_serial_run(self):
