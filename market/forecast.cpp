@@ -162,7 +162,7 @@ Reliability Attendance::reliability() const {
 }
 
 /// The kernel shares the cores evenly among all that want them.
-double Outlook::pace(std::uint32_t cpus) const {
+double HostOutlook::pace(std::uint32_t cpus) const {
   const double wanted = std::min(cpus, cores) + soon.load.best;
   return cores > 0 && wanted > cores ? cores / wanted : 1;
 }
@@ -205,7 +205,7 @@ Conditions HostRecord::ahead(Duration lead) const {
   return {load_.ahead(lead, latest_.cores), free_memory_.ahead(lead, latest_.memory)};
 }
 
-Outlook HostRecord::outlook() const {
+HostOutlook HostRecord::outlook() const {
   return {latest_.cores, ahead(2min), ahead(1h), ahead(24h), reliability()};
 }
 

@@ -87,7 +87,7 @@ struct Conditions {
 };
 
 /// A node's forecast, in brief.
-struct Outlook {
+struct HostOutlook {
   /// The host's, however many of them the node sells. 0 until the host has been measured.
   std::uint32_t cores = 0;
   Conditions soon;
@@ -120,7 +120,7 @@ class HostRecord {
   /// For the time `lead` after the last sample, to within a step.
   Conditions ahead(Duration lead) const;
   Reliability reliability() const { return attendance_.reliability(); }
-  Outlook outlook() const;
+  HostOutlook outlook() const;
 
   SOUK_FIELDS(load_, free_memory_, attendance_, sampled_at_)
 
