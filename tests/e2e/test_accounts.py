@@ -4,7 +4,7 @@ from harness import HOLD, PATIENCE, GridTest, shell, wait_until
 from raw_client import BACKUPS, CENSUS, CONTAINER, DESK, MEMBERSHIP, PROCESSES, REQUEST, RESOURCE, TELLER
 from raw_client import RawClient
 
-NOWHERE = ["--require", "name=nowhere", "--", "true"]
+NOWHERE = ["--scratch", "--require", "name=nowhere", "--", "true"]
 
 
 def node_of(test, owner, name, inviter, *options, **keywords):
@@ -176,6 +176,19 @@ class Authority(GridTest):
         self.user("alice", self.home).souk("drain", "hers", "--wait")
         self.home.souk("resume", "hers")
         self.assertEqual(bob.states(), {"home": "up", "hers": "up"})
+
+    def test_an_administrator_sets_an_accounts_terms_and_its_holder_sees_no_other(self):
+        def alice_to(client):
+            return next(entry for entry in client.json("accounts")["accounts"] if entry["name"] == "alice")
+
+        self.home.souk("account", "alice", "--income", "0", "--unix", "al")
+        before = alice_to(self.home)["balance"]
+        self.home.souk("account", "alice", "--grant", "2.5")
+        self.assert_has(alice_to(self.hers), balance=before + 2_500_000, held=0, income=0, unix="al")
+        self.home.souk("account", "alice", "--income", "3")
+        self.home.souk("account", "alice", "--class", "high")
+        self.assert_has(alice_to(self.home), income=12_000_000, **{"class": "high"})
+        self.assertEqual([entry["name"] for entry in self.hers.json("accounts")["accounts"]], ["alice"])
 
     def test_the_last_administrator_stays(self):
         self.home.souk("invite", "--user", "absent")

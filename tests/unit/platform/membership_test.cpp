@@ -89,11 +89,14 @@ struct MembershipTest : testing::Test, sim::VirtualGrid {
     ask(Invite{"ticket", 1, 1h, "alice"}, host);
     ASSERT_TRUE(ask(LogIn{.key = key, .presented_key = "ticket"}, host).holds<Members>());
   }
+  /// Gives them time to commit it, too.
   bool all_agree() {
     const auto agrees = [&](sim::VirtualHost& host) {
       return host.roster().digest() == hosts[0].roster().digest();
     };
-    return world.run_until([&] { return std::ranges::all_of(hosts, agrees); }, 5min);
+    const bool agreed = world.run_until([&] { return std::ranges::all_of(hosts, agrees); }, 5min);
+    world.run_for(1s);
+    return agreed;
   }
   /// The others are down meanwhile, and its mail for them is lost.
   void alone(std::size_t host, const std::function<void()>& change) {
@@ -171,7 +174,7 @@ TEST_F(MembershipTest, ARevocationOvertakesWhatAnotherNodeAdmittedMeanwhile) {
   const KeyText key(key_length, '1');
   ask(Invite{"ticket", 2, 1h, "alice"});
   ASSERT_TRUE(all_agree());
-  alone(1, [&] { ask(RevokeAccount{"alice"}, 1); });
+  alone(1, [&] { ASSERT_TRUE(ask(RevokeAccount{"alice"}, 1).holds<Agreed>()); });
   alone(0, [&] {
     ASSERT_EQ(join("node key", "hers"), "");
     log_in(key, 0);
