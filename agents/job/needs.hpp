@@ -24,7 +24,9 @@ struct Needs {
   std::optional<NodeId> witness;
   /// Whose tasks they are, which decides how a node runs them, and whether.
   std::string account = founding_account;
-  SOUK_FIELDS(requirements, directory, paths, witness, account)
+  /// The booking whose cores they use while it lasts, such as r3@NODE. Empty for none.
+  std::string reservation;
+  SOUK_FIELDS(requirements, directory, paths, witness, account, reservation)
   bool operator==(const Needs&) const = default;
 };
 
@@ -54,6 +56,8 @@ struct NodeProfile {
   std::optional<double> floor_price = 0;
   /// If there are any, no other account's tasks are taken.
   std::set<std::string> only_accounts;
+  /// The share of its cores that bookings may have at one time.
+  double booking_share = 0.75;
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

@@ -20,6 +20,7 @@ inline constexpr Kind tracer{25};
 inline constexpr Kind historian{26};
 inline constexpr Kind teller{27};
 inline constexpr Kind bank{28};
+inline constexpr Kind booking{32};
 }  // namespace kinds
 
 /// A job is named by its request agent: the node where it was submitted, and its number there.
