@@ -101,10 +101,11 @@ void TellerAgent::repeat(Context& context) {
       context.notify(bank(context), OverTheCounter{errand.question});
       return false;
     }
-    context.notify(caller,
-                   Refusal{false, fmt::format("the bank is on node {}, which does not answer; jobs go on "
-                                              "without it, and are charged when it is back",
-                                              context.roster().name_of(bank(context).node))});
+    context.notify(caller, Refusal{false, fmt::format("the bank is on node {}, which does not answer; {}",
+                                                      context.roster().name_of(bank(context).node),
+                                                      errand.question.type == GrantCredits::type
+                                                          ? "see `souk accounts` before you grant again"
+                                                          : "jobs go on without it")});
     return true;
   });
 }

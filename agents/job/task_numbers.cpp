@@ -55,6 +55,12 @@ TaskNumbers TaskNumbers::covering(const RangeSet& tasks) const {
   return part;
 }
 
+TaskNumbers TaskNumbers::shifted_by(TaskIndex places) const {
+  TaskNumbers shifted = *this;
+  for (Stride& stride : shifted.strides_) stride.index += places;
+  return shifted;
+}
+
 bool TaskNumbers::is_valid() const {
   const auto is_sound = [](const Stride& stride) {
     return stride.step > 0 && stride.count > 0 && stride.first <= limits::task_number &&

@@ -35,6 +35,9 @@ class TaskNumbers {
   /// Enough to number these tasks.
   TaskNumbers covering(const RangeSet& tasks) const;
 
+  /// The same numbers, for tasks that many places later.
+  TaskNumbers shifted_by(TaskIndex places) const;
+
   bool is_valid() const;
   bool operator==(const TaskNumbers&) const = default;
   SOUK_FIELDS(strides_)

@@ -57,6 +57,14 @@ struct TaskResult {
   Usage usage;
   std::optional<WallTime> finished;
   SOUK_FIELDS(state, node, attempts, cause, usage, finished)
+
+  /// An earlier failure stands.
+  void fail_for_output(const std::string& problem) {
+    if (state != State::done) return;
+    state = State::failed;
+    cause.reason = Reason::missing_output;
+    cause.detail = problem;
+  }
 };
 
 /// Tasks that failed alike. The detail is the example's.

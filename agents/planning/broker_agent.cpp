@@ -14,46 +14,77 @@ constexpr Duration turn_length = 2s;
 constexpr Duration linger = 60s;
 constexpr Duration poll_interval = 30s;
 
+AgentId lane_of(const JobId& job, std::uint64_t lane) { return {job.kind, job.origin, job.serial, lane}; }
+
 }  // namespace
 
 void BrokerAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting, AskSurvey>(
+  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting, AskSurvey, Shop>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
 void BrokerAgent::on(Context& context, const Address& from, Enlist terms) {
-  if (token_of_.contains(from.agent)) on(context, from, Withdraw{});
+  const Lane lane = lane_of(from.agent, std::exchange(terms.lane, 0));
+  lane == from.agent ? leave_all(context, lane) : leave(context, lane);
   const Token token = digest(pack(terms));
-  OpenJobs& open = open_jobs_[terms.needs.account];
-  open.with_aims += terms.job != JobId{} ? 1 : 0;
-  if (++open.all == limits::open_jobs_at_home)
-    context.notify(context.local(kinds::desk), Crowding{true, terms.needs.account});
+  if (lane == from.agent) {
+    OpenJobs& open = open_jobs_[terms.needs.account];
+    open.with_aims += terms.job != JobId{} ? 1 : 0;
+    if (++open.all == limits::open_jobs_at_home)
+      context.notify(context.local(kinds::desk), Crowding{true, terms.needs.account});
+  }
   ++orders_.try_emplace(token, Order{Pool(std::move(terms), occupancies_)}).first->second.jobs;
-  token_of_[from.agent] = token;
+  token_of_[lane] = token;
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Demand& demand) {
-  const auto token = token_of_.find(from.agent);
-  if (token == token_of_.end()) return;
-  Order& order = orders_.at(token->second);
-  order.pool.update(from.agent, demand, context.now());
-  get_in_line(token->second, order);
+  const auto end = token_of_.lower_bound(lane_of(from.agent, ~0ULL));
+  for (auto lane = token_of_.lower_bound(from.agent); lane != end; ++lane) {
+    Order& order = orders_.at(lane->second);
+    if (lane->first == from.agent) {
+      order.pool.update(from.agent, demand, context.now());
+    } else if (!demand.conduct.empty()) {
+      order.pool.update(lane->first, {.conduct = demand.conduct}, context.now());
+    }
+    get_in_line(lane->second, order);
+  }
 }
 
-void BrokerAgent::on(Context& context, const Address& from, const Withdraw& /*withdrawal*/) {
-  const auto entry = token_of_.extract(from.agent);
+void BrokerAgent::on(Context& /*context*/, const Address& from, const Shop& wish) {
+  const auto lane = token_of_.find(lane_of(from.agent, wish.lane));
+  if (lane == token_of_.end()) return;
+  Order& order = orders_.at(lane->second);
+  order.pool.shop(lane->first, wish.wants_more);
+  get_in_line(lane->second, order);
+}
+
+void BrokerAgent::leave(Context& context, const Lane& lane) {
+  const auto entry = token_of_.extract(lane);
   if (!entry) return;
-  if (from.node != context.node()) context.notify({context.node(), from.agent}, Struck{});
   Order& order = orders_.at(entry.mapped());
-  order.pool.remove(from.agent);
+  order.pool.remove(lane);
   const Enlist& terms = order.pool.terms();
-  OpenJobs& open = open_jobs_[terms.needs.account];
-  open.with_aims -= terms.job != JobId{} ? 1 : 0;
-  if (open.all-- == limits::open_jobs_at_home)
-    context.notify(context.local(kinds::desk), Crowding{false, terms.needs.account});
+  if (lane.child == 0) {
+    OpenJobs& open = open_jobs_[terms.needs.account];
+    open.with_aims -= terms.job != JobId{} ? 1 : 0;
+    if (open.all-- == limits::open_jobs_at_home)
+      context.notify(context.local(kinds::desk), Crowding{false, terms.needs.account});
+  }
   // No later job can use the offers of one that had them to itself.
   order.last_used = terms.job == JobId{} ? context.now() : context.now() - linger;
   if (--order.jobs == 0 && !order.discovery && !order.is_in_line) orders_.erase(entry.mapped());
+}
+
+void BrokerAgent::leave_all(Context& context, const JobId& job) {
+  for (auto lane = token_of_.lower_bound(job); lane != token_of_.end() && lane_of(lane->first, 0) == job;) {
+    leave(context, Lane(lane++->first));
+  }
+}
+
+void BrokerAgent::on(Context& context, const Address& from, const Withdraw& /*withdrawal*/) {
+  if (from.node != context.node() && token_of_.contains(from.agent))
+    context.notify({context.node(), from.agent}, Struck{});
+  leave_all(context, from.agent);
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const Undeliverable& bounce) {
@@ -75,13 +106,21 @@ void BrokerAgent::on(Context& context, const Address& from, const AskResting& qu
   context.notify(from, answer);
 }
 
-void BrokerAgent::on(Context& context, const Address& from, const AskSurvey& /*question*/) {
-  const auto token = token_of_.find(from.agent);
-  if (token == token_of_.end()) return;
-  Order& order = orders_.at(token->second);
-  get_in_line(token->second, order);
-  context.notify(
-      from, Survey{order.pool.views(context.now()), open_jobs_[order.pool.terms().needs.account].with_aims});
+void BrokerAgent::on(Context& context, const Address& from, const AskSurvey& question) {
+  send_survey(context, lane_of(from.agent, question.lane));
+}
+
+void BrokerAgent::send_survey(Context& context, const Lane& lane) {
+  const JobId job = lane_of(lane, 0);
+  if (!token_of_.contains(lane) || !token_of_.contains(job)) return;
+  Order& order = orders_.at(token_of_.at(lane));
+  get_in_line(token_of_.at(lane), order);
+  Survey survey =
+      order.pool.survey_for(lane, orders_.at(token_of_.at(job)).pool.cores_of(job), context.now());
+  survey.jobs_with_aims = open_jobs_[order.pool.terms().needs.account].with_aims;
+  survey.lane = static_cast<std::uint32_t>(lane.child);
+  for (auto& [node, stall] : survey.stalls) stall.place.lease = std::min(stall.place.lease, lease_);
+  context.notify({context.node(), job}, survey);
 }
 
 void BrokerAgent::on_restart_of(Context& context, NodeId node) {
@@ -136,13 +175,16 @@ void BrokerAgent::settle(Context& context) {
   rotate(context);
   if (!token_of_.empty() && context.every(poll_interval, poll_at_)) {
     // A job that has moved away says so, unless that word was lost.
-    for (const auto& [job, token] : token_of_) context.notify({context.node(), job}, Place{});
+    for (const auto& [lane, token] : token_of_) {
+      if (lane.child == 0) context.notify({context.node(), lane}, Place{});
+    }
   }
   // One pool at a time: the jobs answer what is placed, and the next pool plans on what they say.
   for (std::size_t turn = 0; turn < served_.size(); ++turn) {
     served_.push_back(served_.front());
     served_.pop_front();
     Order& order = orders_.at(served_.back());
+    for (const Lane& lane : order.pool.take_shoppers_to_tell()) send_survey(context, lane);
     if (carry_out(context, order.pool.plan(context.now()))) return context.wake_at(context.now() + 10ms);
     if (order.discovery) order.discovery->settle(context, order.pool);
   }

@@ -21,6 +21,8 @@ class BrokerAgent final : public Agent {
 
  private:
   using Token = std::uint64_t;
+  /// A job's id, with the lane's number as its child.
+  using Lane = AgentId;
   /// A standing order for one kind of task.
   struct Order {
     Pool pool;
@@ -39,6 +41,10 @@ class BrokerAgent final : public Agent {
   void on(Context& context, const Address& from, const Offer& offer);
   void on(Context& context, const Address& from, const AskResting& question);
   void on(Context& context, const Address& from, const AskSurvey& question);
+  void on(Context& context, const Address& from, const Shop& wish);
+  void leave(Context& context, const Lane& lane);
+  void leave_all(Context& context, const JobId& job);
+  void send_survey(Context& context, const Lane& lane);
   void get_in_line(Token token, Order& order);
   void rotate(Context& context);
   bool carry_out(Context& context, const Decisions& decisions) const;
@@ -46,7 +52,7 @@ class BrokerAgent final : public Agent {
   Duration lease_;
   Occupancies occupancies_;
   std::map<Token, Order> orders_;
-  std::map<JobId, Token> token_of_;
+  std::map<Lane, Token> token_of_;
   struct OpenJobs {
     std::uint64_t all = 0;
     std::uint64_t with_aims = 0;

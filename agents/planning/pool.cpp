@@ -12,6 +12,8 @@ constexpr Duration offer_lifetime = 2 * query_interval + 500ms;
 constexpr Duration time_to_renew = 1s;
 /// Long enough for the last recall to have shown its effect.
 constexpr Duration recall_interval = 50ms;
+/// A workflow queues tasks on a node on purpose, to be near their files.
+constexpr Duration patience_with_plans = 2s;
 constexpr std::uint32_t spare_waiting_agents = 4;
 constexpr std::uint32_t spare_waiting_agents_of_all_pools = 64;
 
@@ -84,13 +86,15 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   aim_ = demand.aim;
   set_queued(id, job, demand.queued);
   for (const Load& load : demand.loads) {
-    if (const auto old = job.placed.extract(load.epoch)) account(id, job, old.mapped(), false);
+    const auto old = job.placed.extract(load.epoch);
+    if (old) account(id, job, old.mapped(), false);
     const auto tasks = static_cast<double>(load.waiting + load.running);
     if (tasks == 0) continue;
-    Placed placed{load, tasks * terms_.needs.requirements.cpus};
+    Placed placed{load, tasks * load.cpus.value_or(terms_.needs.requirements.cpus),
+                  old ? old.mapped().since : now};
     if (const auto supply = supplies_.find(load.node); supply != supplies_.end()) {
       const Capacity& capacity = supply->second.offer.capacity;
-      placed.cores = std::min(tasks * weight_on(capacity), 2.0 * capacity.cpus);
+      placed.cores = std::min(load.cpus ? placed.cores : tasks * weight_on(capacity), 2.0 * capacity.cpus);
     }
     account(id, job, job.placed[load.epoch] = placed, true);
   }
@@ -102,7 +106,20 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   }
 }
 
+void Pool::shop(const JobId& id, bool wants_more) {
+  shoppers_.insert(id);
+  eager_shoppers_.erase(id);
+  if (wants_more) eager_shoppers_.insert(id);
+}
+
+std::vector<JobId> Pool::take_shoppers_to_tell() {
+  if (!std::exchange(has_news_, false)) return {};
+  return {eager_shoppers_.begin(), eager_shoppers_.end()};
+}
+
 void Pool::remove(const JobId& id) {
+  shoppers_.erase(id);
+  eager_shoppers_.erase(id);
   auto entry = jobs_.extract(id);
   if (!entry) return;
   Job& job = entry.mapped();
@@ -115,6 +132,7 @@ void Pool::take_offer(NodeId node, const Offer& offer, Instant now) {
   if (!offer.problem.empty() || weight_on(offer.capacity) > offer.capacity.cpus + weight_rounding ||
       offer.affordable == 0)
     return drop_offer(node);
+  has_news_ |= !supplies_.contains(node);
   Supply& supply = supplies_[node];
   supply.offer = offer;
   supply.heard_at = now;
@@ -157,12 +175,33 @@ NodeView Pool::view_of(const Offer& offer) const {
           weight_on(offer.capacity)};
 }
 
-std::map<NodeId, NodeView> Pool::views(Instant now) const {
-  std::map<NodeId, NodeView> nodes;
-  for (const auto& [node, supply] : supplies_) {
-    if (health_.rest_end(node) <= now) nodes[node] = view_of(supply.offer);
+Place Pool::place_on(const Candidate& candidate, std::uint64_t tasks) const {
+  const Offer& offer = *candidate.offer;
+  return {candidate.node,       tasks,
+          candidate.slots,      offer.lease,
+          offer.capacity.speed, offer.floor * weight_on(offer.capacity)};
+}
+
+std::map<NodeId, double> Pool::cores_of(const JobId& id) const {
+  std::map<NodeId, double> cores;
+  if (!jobs_.contains(id)) return cores;
+  for (const auto& [epoch, placed] : jobs_.at(id).placed) cores[placed.load.node] += placed.cores;
+  return cores;
+}
+
+Survey Pool::survey_for(const JobId& id, const std::map<NodeId, double>& own_cores, Instant now) const {
+  Survey answer;
+  Decisions unused;
+  for (const Candidate& candidate : survey(now, unused)) {
+    const Offer& offer = *candidate.offer;
+    if (terms_.job != JobId{}) answer.nodes[candidate.node] = view_of(offer);
+    if (!shoppers_.contains(id)) continue;
+    const double wanted = candidate.crowding * offer.capacity.cpus - value_at(own_cores, candidate.node);
+    const auto cores = std::min<std::uint32_t>(offer.capacity.cpus,
+                                               std::lround(candidate.slots * weight_on(offer.capacity)));
+    answer.stalls[candidate.node] = {place_on(candidate, 0), cores, std::max(0.0, std::round(wanted))};
   }
-  return nodes;
+  return answer;
 }
 
 void Pool::rank(Candidate& candidate) const {
@@ -268,10 +307,8 @@ bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& d
     }
     if (candidate.free_slots == 0 && job.backlog[candidate.node] + candidate.placed[id] >= tasks) continue;
     tasks = std::min(tasks, job.queued);
-    const Offer& offer = *candidate.offer;
-    const double weight = weight_on(offer.capacity);
-    decisions.places.emplace_back(id, Place{candidate.node, tasks, candidate.slots, offer.lease,
-                                            offer.capacity.speed, offer.floor * weight});
+    const double weight = weight_on(candidate.offer->capacity);
+    decisions.places.emplace_back(id, place_on(candidate, tasks));
     candidate.placed[id] += tasks;
     candidate.free_slots -= std::min(candidate.free_slots, tasks);
     candidate.room -= std::min(candidate.room, 1U);
@@ -304,7 +341,11 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
   });
   std::vector<std::pair<JobId, const Load*>> donors;
   for (const auto& [id, epoch] : movable_) {
-    const Load& load = jobs_.at(id).placed.at(epoch).load;
+    const auto& [load, cores, since] = jobs_.at(id).placed.at(epoch);
+    if (shoppers_.contains(id) && now < since + patience_with_plans) {
+      decisions.review_at = std::min(decisions.review_at, since + patience_with_plans);
+      continue;
+    }
     if (!candidates.empty() || health_.rest_end(load.node) > now) donors.emplace_back(id, &load);
   }
   if (donors.empty()) return;

@@ -36,9 +36,10 @@ class Pool {
   const Enlist& terms() const { return terms_; }
 
   void update(const JobId& id, const Demand& demand, Instant now);
+  void shop(const JobId& id, bool wants_more);
   void remove(const JobId& id);
   void take_offer(NodeId node, const Offer& offer, Instant now);
-  void drop_offer(NodeId node) { supplies_.erase(node); }
+  void drop_offer(NodeId node) { has_news_ |= supplies_.erase(node) > 0; }
   void drop_offers_older_than(Instant time);
   void drop_all_offers();
   std::vector<NodeId> suppliers() const;
@@ -49,10 +50,15 @@ class Pool {
   bool has_queued() const { return !line_.empty(); }
   /// Whether another offer could be put to use.
   bool wants_offers() const {
-    return has_queued() || !movable_.empty() || !out_of_touch_.empty() || lacks_news_of_own_nodes();
+    return has_queued() || !eager_shoppers_.empty() || !movable_.empty() || !out_of_touch_.empty() ||
+           lacks_news_of_own_nodes();
   }
   std::map<NodeId, Duration> resting(Instant now) const;
-  std::map<NodeId, NodeView> views(Instant now) const;
+  /// `own_cores` is what the asker has put on each node.
+  Survey survey_for(const JobId& id, const std::map<NodeId, double>& own_cores, Instant now) const;
+  std::map<NodeId, double> cores_of(const JobId& id) const;
+  /// The jobs that shop here, if nodes have come or gone since the last call.
+  std::vector<JobId> take_shoppers_to_tell();
 
  private:
   struct Supply {
@@ -63,6 +69,7 @@ class Pool {
   struct Placed {
     Load load;
     double cores = 0;
+    Instant since;
   };
   struct Job {
     std::uint64_t queued = 0;
@@ -92,6 +99,7 @@ class Pool {
     return terms_.job != JobId{} && supplies_.empty() && !jobs_.empty() &&
            !jobs_.begin()->second.placed.empty();
   }
+  Place place_on(const Candidate& candidate, std::uint64_t tasks) const;
   NodeView view_of(const Offer& offer) const;
   void rank(Candidate& candidate) const;
   Duration run_time_on(const Job& job, const Candidate& candidate) const;
@@ -117,6 +125,9 @@ class Pool {
   /// Agents with tasks that could be better off elsewhere.
   std::set<std::pair<JobId, Epoch>> movable_;
   Instant recall_at_;
+  std::set<JobId> shoppers_;
+  std::set<JobId> eager_shoppers_;
+  bool has_news_ = false;
 };
 
 }  // namespace souk

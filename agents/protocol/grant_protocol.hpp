@@ -5,6 +5,7 @@
 
 #include "agents/job/job_spec.hpp"
 #include "agents/protocol/market_protocol.hpp"
+#include "platform/content/content_protocol.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
@@ -29,6 +30,16 @@ struct TaskPast {
   SOUK_FIELDS(attempts, checkpoint, run_time, sent)
 };
 
+/// Files to put in a task's directory. Those that no source names are at home.
+struct TaskInputs {
+  Manifest files;
+  std::vector<Sourced> sources;
+  SOUK_FIELDS(files, sources)
+};
+
+/// A job renews the pins on its tasks' outputs well within this, for as long as it needs them.
+inline constexpr Duration output_pin_lifetime = 1h;
+
 /// The right to run some tasks, and all that it takes. It is the state that a task agent travels as.
 struct Grant {
   static constexpr std::uint32_t state_version = 1;
@@ -45,7 +56,14 @@ struct Grant {
   bool under_suspicion = false;
   std::uint32_t moves = 0;
   std::uint64_t reports_sent = 0;
-  SOUK_FIELDS(home, recipe, tasks, numbers, lines, pasts, lease, under_suspicion, moves, reports_sent)
+  /// How many tasks the node can run at once, and how many may be under way, if that is limited.
+  std::uint32_t slots = 1;
+  std::optional<std::uint64_t> max_running;
+  /// For every task, and for each.
+  Manifest shared_inputs;
+  std::map<TaskIndex, TaskInputs> inputs;
+  SOUK_FIELDS(home, recipe, tasks, numbers, lines, pasts, lease, under_suspicion, moves, reports_sent, slots,
+              max_running, shared_inputs, inputs)
 };
 
 inline Duration renewal_interval(Duration lease) { return std::min<Duration>(lease / 10, 3s); }
@@ -116,7 +134,8 @@ struct MoveTo {
   std::uint32_t moves = 0;
   /// The one that holds on that node.
   Duration lease{};
-  SOUK_MESSAGE(MoveTo, node, moves, lease)
+  std::uint32_t slots = 1;
+  SOUK_MESSAGE(MoveTo, node, moves, lease, slots)
 };
 
 struct OutputPiece {
@@ -133,7 +152,20 @@ struct Outcome {
   ProcessResult result;
   /// Where the pieces sent under this grant end. The result's tails follow them.
   PerStream<std::uint64_t> sent;
-  SOUK_FIELDS(task, result, sent)
+  /// Its staged outputs, which are pinned on its node; or a sentence about one that it has not made.
+  Manifest files;
+  std::string missing_output;
+  SOUK_FIELDS(task, result, sent, files, missing_output)
+
+  bool succeeded() const { return result.succeeded() && missing_output.empty(); }
+};
+
+/// How the fetching of inputs has gone.
+struct Shipping {
+  std::vector<Inflow> inflows;
+  /// The intermediate files for want of which tasks are handed back.
+  std::map<TaskIndex, std::vector<Shortfall>> shortfalls;
+  SOUK_FIELDS(inflows, shortfalls)
 };
 
 /// Numbered from 0, taken in order, and kept by the sender until it has a Receipt.
@@ -149,7 +181,10 @@ struct Report {
   Bill bill;
   /// The least that any of `running` has run, pauses left out.
   Duration progress{};
-  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked, bill, progress)
+  /// How many of `waiting` would have a core if they had their files.
+  std::uint64_t fetching = 0;
+  Shipping shipping;
+  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked, bill, progress, fetching, shipping)
 };
 
 struct Receipt {

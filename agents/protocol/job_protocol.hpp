@@ -52,17 +52,20 @@ struct JobStatus {
   /// Set once no task is left anywhere, which for a cancelled job is a little after the cancel.
   std::optional<WallTime> finished;
   std::optional<WallTime> expected_finish;
-  /// These four are set only in the answer to AskStatus.
+  /// These five are set only in the answer to AskStatus.
   bool home_is_full = false;
   /// It was restored from a backup, and may not act yet.
   bool is_reviving = false;
   std::optional<Credits> budget;
   std::optional<WallTime> deadline;
+  /// The job that must succeed before it starts.
+  std::optional<JobId> awaits;
   Credits spent;
   Funding funding = Funding::sound;
   std::optional<Expectation> expectation;
   SOUK_MESSAGE(JobStatus, job, name, account, home, state, tasks, failures, submitted, finished,
-               expected_finish, home_is_full, is_reviving, budget, deadline, spent, funding, expectation)
+               expected_finish, home_is_full, is_reviving, budget, deadline, awaits, spent, funding,
+               expectation)
 };
 
 /// To the desk. Answered by JobList: a page of the jobs whose home this is, or once was.

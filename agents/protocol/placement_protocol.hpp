@@ -14,7 +14,10 @@ struct Enlist {
   std::optional<Rate> bid;
   /// Set for a job that has a budget or a deadline, which shares its offers with no other.
   JobId job;
-  SOUK_MESSAGE(Enlist, needs, bid, job)
+  /// A workflow shops in a lane for each kind of task. Lane 0 carries the Demand, and enlisting in it ends
+  /// the others.
+  std::uint32_t lane = 0;
+  SOUK_MESSAGE(Enlist, needs, bid, job, lane)
 };
 
 /// One task agent's weight on its node. With no tasks, it is gone.
@@ -26,7 +29,9 @@ struct Load {
   /// Until the first report, waiting tasks may well have started.
   bool has_reported = false;
   bool restless = false;
-  SOUK_FIELDS(epoch, node, waiting, running, has_reported, restless)
+  /// Of each task, if not those of the lane.
+  std::optional<std::uint32_t> cpus;
+  SOUK_FIELDS(epoch, node, waiting, running, has_reported, restless, cpus)
 };
 
 /// How a node has done since the last Demand.
@@ -83,9 +88,25 @@ struct Rebalance {
   SOUK_MESSAGE(Rebalance, epoch, tasks, vacate)
 };
 
+/// From a workflow, which places its tasks itself: it is sent a Survey whenever nodes come or go.
+struct Shop {
+  std::uint32_t lane = 0;
+  bool wants_more = false;
+  SOUK_MESSAGE(Shop, lane, wants_more)
+};
+
 /// From a job. Answered by Survey.
 struct AskSurvey {
-  SOUK_MESSAGE(AskSurvey)
+  std::uint32_t lane = 0;
+  SOUK_MESSAGE(AskSurvey, lane)
+};
+
+/// A node as a workflow sees it.
+struct Stall {
+  Place place;
+  std::uint32_t cores = 0;
+  double wanted_by_others = 0;
+  SOUK_FIELDS(place, cores, wanted_by_others)
 };
 
 struct Survey {
@@ -93,7 +114,10 @@ struct Survey {
   std::map<NodeId, NodeView> nodes;
   /// Those of its account, at this home.
   std::uint64_t jobs_with_aims = 1;
-  SOUK_MESSAGE(Survey, nodes, jobs_with_aims)
+  std::uint32_t lane = 0;
+  /// For a job that shops.
+  std::map<NodeId, Stall> stalls;
+  SOUK_MESSAGE(Survey, nodes, jobs_with_aims, lane, stalls)
 };
 
 /// From a client. Answered by RestingNodes.

@@ -32,9 +32,9 @@ Aim Bidder::aim(WallTime now) const {
   return {spec_.deadline ? std::optional(*spec_.deadline - now) : std::nullopt, purse_.budget_left()};
 }
 
-Enlist Bidder::enlistment(const Context& context, const Needs& needs) const {
-  if (purse_.budget_left() == Credits{}) return {needs, Rate{}};
-  return {needs, spec_.bid, has_aim(spec_) ? context.self().agent : JobId{}};
+Enlist Bidder::enlistment(const Context& context, const Needs& needs, std::uint32_t lane) const {
+  if (purse_.budget_left() == Credits{}) return {needs, Rate{}, {}, lane};
+  return {needs, spec_.bid, has_aim(spec_) ? context.self().agent : JobId{}, lane};
 }
 
 void Bidder::start_afresh(Context& context) {
@@ -52,7 +52,7 @@ bool Bidder::receive(Context& context, const Envelope& envelope) {
     if (was_short) review_at_ = context.now();
   };
   const auto on_survey = [&](const Survey& survey) {
-    if (!state_.finished) plan(context, survey);
+    if (!state_.finished && has_aim(spec_) && survey.lane == 0) plan(context, survey);
   };
   return envelope.from.node == context.node() &&
          (dispatch<Cover>(envelope, on_cover) || dispatch<Survey>(envelope, on_survey));

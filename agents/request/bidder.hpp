@@ -19,7 +19,7 @@ class Bidder {
   /// For an agent that is renewing its lease.
   Terms terms_for(Context& context, TrackedPosting& posting);
   Aim aim(WallTime now) const;
-  Enlist enlistment(const Context& context, const Needs& needs) const;
+  Enlist enlistment(const Context& context, const Needs& needs, std::uint32_t lane = 0) const;
   /// After the spec has changed.
   void start_afresh(Context& context);
 

@@ -27,15 +27,18 @@ bool Enquiries::receive(Context& context, const Envelope& envelope) {
 
 bool Enquiries::answer(Context& context, const Envelope& question, bool may_hold) const try {
   if (may_hold && question.holds<AskStatus>() && !state_.finished) return false;
-  const JobReader view(context.records(), committed_state(context), spec_);
+  const JobReader view(context.records(), committed_state(context), steps_);
   bool answered = true;
   dispatch<AskStatus>(question, [&](const AskStatus& /*unused*/) {
     answered = !may_hold || view.state().finished;
     JobStatus status = status_of(context.self().agent, view.state(), context.node(), context.wall());
     status.home_is_full = context.disk_is_full();
     status.is_reviving = revival_.holds_back();
-    status.budget = spec_.budget;
-    status.deadline = spec_.deadline;
+    const JobSpec& spec = steps_.job();
+    status.budget = spec.budget;
+    status.deadline = spec.deadline;
+    if (!status.finished && state_.predecessors_done < spec.after.size())
+      status.awaits = spec.after[state_.predecessors_done];
     if (answered) context.notify(question.from, status);
   });
   dispatch<ReadLogs>(question, [&](const ReadLogs& request) {

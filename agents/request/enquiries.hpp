@@ -8,8 +8,8 @@ namespace souk {
 
 class Enquiries {
  public:
-  Enquiries(const JobState& state, const JobSpec& spec, const Revival& revival)
-      : state_(state), spec_(spec), revival_(revival) {}
+  Enquiries(const JobState& state, const Steps& steps, const Revival& revival)
+      : state_(state), steps_(steps), revival_(revival) {}
 
   /// Returns true if the message was one of this class's.
   bool receive(Context& context, const Envelope& envelope);
@@ -31,7 +31,7 @@ class Enquiries {
   bool answer(Context& context, const Envelope& question, bool may_hold) const;
 
   const JobState& state_;
-  const JobSpec& spec_;
+  const Steps& steps_;
   const Revival& revival_;
   std::vector<Held> held_;
   bool has_unseen_writes_ = true;

@@ -1,7 +1,6 @@
 #include "agents/request/exporter.hpp"
 
 #include "agents/job/limits.hpp"
-#include "agents/request/line_pages.hpp"
 
 namespace souk {
 namespace {
@@ -31,18 +30,19 @@ void Exporter::add(TaskIndex task, ResultRecord record) {
 void Exporter::flush(Context& context) {
   if (unordered_.empty()) return;
   const Records records = context.records();
-  std::map<TaskIndex, Bytes> lines =
-      spec_.has_lines ? read_lines(records, unordered_) : std::map<TaskIndex, Bytes>();
-  ExportFiles order{.umask = spec_.recipe.umask,
-                    .persona = persona_of(context.roster(), spec_.account()),
-                    .directory = spec_.directory.path};
+  std::map<TaskIndex, Bytes> lines = steps_.lines_of(records, unordered_);
+  const JobSpec& job = steps_.job();
+  ExportFiles order{.umask = job.recipe.umask,
+                    .persona = persona_of(context.roster(), job.account()),
+                    .directory = job.directory.path};
   std::exchange(unordered_, {}).for_each([&](TaskIndex task) {
     Pending& pending = pending_.at(task);
     for (const Stream stream : {Stream::out, Stream::err}) {
-      const std::string& pattern = spec_.output_paths[stream];
+      const JobSpec& step = steps_.spec_of(task);
+      const std::string& pattern = step.output_paths[stream];
       if (pattern.empty()) continue;
-      std::string path = fill_in(pattern, spec_.numbers.number_of(task), lines[task]);
-      if (!path.starts_with('/')) path.insert(0, spec_.directory.path + '/');
+      std::string path = fill_in(pattern, steps_.number_of(task), lines[task], step.recipe.columns);
+      if (!path.starts_with('/')) path.insert(0, job.directory.path + '/');
       if (pending.files == 0 || order.files.back().path != path) {
         order.files.push_back({token_for(context, task, stream), std::move(path)});
         ++pending.files;
@@ -58,12 +58,7 @@ Exporter::Finished Exporter::take(const Context& context, const FilesExported& a
   for (const auto& [token, problem] : answer.problems) {
     const auto entry = pending_.find(token / 2 - context.hops() * limits::tasks_in_job);
     if (entry == pending_.end()) continue;
-    TaskResult& result = entry->second.record.result;
-    if (!problem.empty() && result.state == State::done) {
-      result.state = State::failed;
-      result.cause.reason = Reason::missing_output;
-      result.cause.detail = problem;
-    }
+    if (!problem.empty()) entry->second.record.result.fail_for_output(problem);
     if (--entry->second.files > 0) continue;
     finished.emplace_back(entry->first, std::move(entry->second.record));
     pending_.erase(entry);

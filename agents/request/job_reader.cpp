@@ -9,13 +9,39 @@ namespace {
 
 constexpr ScanLimit task_page{.rows = 2048, .bytes = 512 << 10};
 constexpr std::size_t listing_size = 8192;
+constexpr std::size_t line_bytes_in_listing = 4 << 20;
 constexpr std::size_t log_page_bytes = 1 << 20;
 constexpr std::uint64_t still_growing = std::numeric_limits<std::int64_t>::max();
 
 }  // namespace
 
+TaskResult JobReader::idle(std::uint32_t attempts, const Usage& usage) const {
+  if (!state_.doom.empty())
+    return {State::failed, {}, attempts, {.reason = Reason::dependency, .detail = state_.doom}};
+  return {.state = state_.cancelled ? State::cancelled : State::queued, .attempts = attempts, .usage = usage};
+}
+
+std::vector<TaskCounts> JobReader::count_by_step() const {
+  std::vector<TaskCounts> counts;
+  const auto of = [](TaskCounts& tasks, State state) -> std::uint64_t& {
+    return *std::array{&tasks.queued, &tasks.running, &tasks.done, &tasks.failed, &tasks.cancelled}.at(
+        static_cast<std::size_t>(state));
+  };
+  for (const Step& step : steps_.all())
+    of(counts.emplace_back(TaskCounts{step.spec.numbers.size()}), idle().state) = step.spec.numbers.size();
+  for (TaskIndex from = 0; from < state_.total && steps_.is_workflow();) {
+    const Page page = read_page(from, state_.total);
+    for (const auto& [index, task] : page.tasks) {
+      --of(counts[steps_.position_of(index)], idle().state);
+      ++of(counts[steps_.position_of(index)], task.result.state);
+    }
+    from = page.end;
+  }
+  return counts;
+}
+
 Spec JobReader::describe() const {
-  Spec answer{spec_};
+  Spec answer{spec_, {}, steps_.all(), count_by_step()};
   records_.for_each<Posting>(job_tables::postings, [&](const Posting& posting) {
     if (posting.tasks.empty()) return;
     answer.placed[posting.node].first += posting.running.size();
@@ -41,14 +67,13 @@ JobReader::Page JobReader::read_page(TaskIndex from, TaskIndex until) const {
                              [&](Posting posting) { postings.push_back(std::move(posting)); });
   for (const Row& row : scan(job_tables::histories)) {
     auto history = unpack<History>(row.value);
-    page.tasks[parts_of_key(row.key).front()] = {
-        {.state = idle_state(), .attempts = history.attempts, .usage = history.usage},
-        std::move(history.output)};
+    page.tasks[parts_of_key(row.key).front()] = {idle(history.attempts, history.usage),
+                                                 std::move(history.output)};
   }
   for (const Posting& posting : postings) {
     for (auto run = posting.running.lower_bound(from); run != posting.running.end(); ++run) {
       Task& task = page.tasks[run->first];
-      task.result.state = posting.lapsed ? idle_state() : State::running;
+      task.result.state = posting.lapsed ? idle().state : State::running;
       task.result.node = posting.node;
       task.result.usage.started = task.result.usage.started.value_or(run->second);
       ++task.result.attempts;
@@ -59,7 +84,7 @@ JobReader::Page JobReader::read_page(TaskIndex from, TaskIndex until) const {
     auto record = unpack<ResultRecord>(row.value);
     const TaskIndex index = parts_of_key(row.key).front();
     if (record.round < state_.round && record.result.state != State::done) {
-      page.tasks.try_emplace(index, Task{{.state = idle_state(), .attempts = record.result.attempts}});
+      page.tasks.try_emplace(index, Task{idle(record.result.attempts)});
       continue;
     }
     if (record.exporting)
@@ -71,16 +96,27 @@ JobReader::Page JobReader::read_page(TaskIndex from, TaskIndex until) const {
 }
 
 TaskList JobReader::list(const ListTasks& question) const {
-  const bool lists_idle = !question.only || question.only == idle_state();
+  const bool lists_idle = !question.only || question.only == idle().state;
   Page page = read_page(question.from,
                         lists_idle ? std::min(state_.total, question.from + listing_size) : state_.total);
   for (TaskIndex index = question.from; lists_idle && index < page.end; ++index) {
-    page.tasks.try_emplace(index, Task{{.state = idle_state()}});
+    page.tasks.try_emplace(index, Task{idle()});
   }
   TaskList answer;
+  RangeSet listed;
   for (auto& [index, task] : page.tasks) {
     if (question.only.value_or(task.result.state) != task.result.state) continue;
+    if (answer.tasks.size() * state_.longest_line > line_bytes_in_listing) {
+      page.end = index;
+      break;
+    }
+    listed.insert(index);
     answer.tasks.emplace_back(spec_.numbers.number_of(index), std::move(task.result));
+  }
+  if (spec_.has_lines || steps_.is_workflow()) {
+    std::map<TaskIndex, Bytes> lines = steps_.lines_of(records_, listed);
+    listed.for_each(
+        [&](TaskIndex task) { answer.labels.push_back(label_of(spec_, steps_.all(), task, lines[task])); });
   }
   if (page.end < state_.total) answer.next = page.end;
   return answer;

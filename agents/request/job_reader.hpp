@@ -2,14 +2,14 @@
 #pragma once
 
 #include "agents/protocol/job_protocol.hpp"
-#include "agents/request/job_records.hpp"
+#include "agents/request/steps.hpp"
 
 namespace souk {
 
 class JobReader {
  public:
-  JobReader(const Records& records, JobState state, const JobSpec& spec)
-      : records_(records), state_(std::move(state)), spec_(spec) {}
+  JobReader(const Records& records, JobState state, const Steps& steps)
+      : records_(records), state_(std::move(state)), steps_(steps), spec_(steps.job()) {}
 
   const JobState& state() const { return state_; }
   Spec describe() const;
@@ -31,12 +31,15 @@ class JobReader {
   };
 
   Page read_page(TaskIndex from, TaskIndex until) const;
-  State idle_state() const { return state_.cancelled ? State::cancelled : State::queued; }
+  /// For a task that neither runs nor has a result.
+  TaskResult idle(std::uint32_t attempts = 0, const Usage& usage = {}) const;
+  std::vector<TaskCounts> count_by_step() const;
   /// Returns true when all that there is has been read.
   bool read_task(TaskIndex index, const Output& output, const ReadLogs& question, LogPage& page) const;
 
   Records records_;
   JobState state_;
+  const Steps& steps_;
   const JobSpec& spec_;
 };
 

@@ -25,6 +25,12 @@ inline constexpr Table results{first_agent_table + 4};
 inline constexpr Table output{first_agent_table + 5};
 /// One record, from a restore until every node has said that it has no later copy of the job.
 inline constexpr Table restored{first_agent_table + 6};
+/// One record: the manifest of the staged inputs.
+inline constexpr Table inputs{first_agent_table + 7};
+/// Pages of a workflow's steps, and of which tasks each task reads from.
+inline constexpr Table steps{first_agent_table + 8};
+inline constexpr Table reads{first_agent_table + 9};
+
 }  // namespace job_tables
 
 struct Spending {
@@ -79,9 +85,18 @@ struct JobState {
   /// Of any task, and the mean over the nodes that run some.
   WallTime latest_start;
   double speed_of_nodes = 1;
+  /// Of the jobs that it is to run after. If one has not succeeded, `doom` says so, for every task without a
+  /// result.
+  std::uint64_t predecessors_done = 0;
+  std::string doom;
+  /// Whether the home writes staged outputs into the job's directory, where otherwise a client fetches them.
+  bool delivers = false;
+  /// Until the job's content has followed it here.
+  std::optional<NodeId> former_home;
   SOUK_FIELDS(name, account, home, submitted, finished, cancelled, total, running, done, failed, failures,
               mean_run_time, round, frontier, requeued, held_back, exporting, suspect_below, next_epoch,
-              longest_line, spending, prior, run_times, expectation, latest_start, speed_of_nodes)
+              longest_line, spending, prior, run_times, expectation, latest_start, speed_of_nodes,
+              predecessors_done, doom, delivers, former_home)
 };
 
 /// Home's record of one task agent.
@@ -107,8 +122,12 @@ struct Posting {
   /// These two are as last reported from this node.
   Bill billed;
   Duration progress{};
+  /// As in the Grant.
+  std::optional<std::uint64_t> max_running;
+  /// Of each task, in a workflow.
+  std::optional<std::uint32_t> cpus;
   SOUK_FIELDS(epoch, node, moves, slots, lease, tasks, contested, running, reports, parked, lapsed,
-              discarding, speed, floor, billed, progress)
+              discarding, speed, floor, billed, progress, max_running, cpus)
 };
 
 /// The first `sizes` bytes of what one grant sent home for a task.
@@ -147,7 +166,11 @@ struct ResultRecord {
   Output output;
   std::uint32_t round = 0;
   bool exporting = false;
-  SOUK_FIELDS(result, output, round, exporting)
+  /// Its staged outputs: those that other tasks read, which stay on its node, and those that come home.
+  Manifest intermediates;
+  Manifest files;
+  bool is_delivered = false;
+  SOUK_FIELDS(result, output, round, exporting, intermediates, files, is_delivered)
 };
 
 /// The keys of the pieces that hold those bytes of a stream.

@@ -47,7 +47,7 @@ void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   // An agent with more receipts than were given belongs to a future that a restored backup has undone.
   if (posting == nullptr || renewal.receipted > posting->reports) return context.send(from, Dismiss{});
   if (renewal.moves + 1 == posting->moves)
-    return context.send(from, MoveTo{posting->node, posting->moves, posting->lease});
+    return context.send(from, MoveTo{posting->node, posting->moves, posting->lease, posting->slots});
   if (renewal.moves != posting->moves || from.node != posting->node) return;
   posting->roll = 0;
   posting->heard_at = context.now();
@@ -71,7 +71,8 @@ void Leases::reclaim(Context& context, TrackedPosting& posting, bool is_gone) {
     state_.suspect_below = std::max(state_.suspect_below, unstarted.ranges().back().end);
   }
   posting.contested.insert(unstarted);
-  if (is_gone || spec_.recipe.runs_in_place()) posting.contested = {};
+  if (is_gone || (!unstarted.empty() && steps_.spec_of(unstarted.lowest()).recipe.runs_in_place()))
+    posting.contested = {};
   for (const auto& [task, started] : std::exchange(posting.running, {})) {
     unstarted.erase(task);
     const std::string how = fmt::format("node {} went down", context.roster().name_of(posting.node));

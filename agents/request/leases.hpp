@@ -12,8 +12,8 @@ namespace souk {
 
 class Leases {
  public:
-  Leases(JobState& state, const JobSpec& spec, TaskTable& table, Postings& postings, Bidder& bidder)
-      : state_(state), spec_(spec), table_(table), postings_(postings), bidder_(bidder) {}
+  Leases(JobState& state, const Steps& steps, TaskTable& table, Postings& postings, Bidder& bidder)
+      : state_(state), steps_(steps), table_(table), postings_(postings), bidder_(bidder) {}
 
   /// Reads the postings, and gives each a whole lease afresh: one may have been renewed just before.
   void load(Context& context);
@@ -34,7 +34,7 @@ class Leases {
   static void roll_call(Context& context, TrackedPosting& posting, bool wants_reports);
 
   JobState& state_;
-  const JobSpec& spec_;
+  const Steps& steps_;
   TaskTable& table_;
   Postings& postings_;
   Bidder& bidder_;

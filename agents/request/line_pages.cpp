@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "agents/job/limits.hpp"
+#include "agents/job/placeholders.hpp"
 
 namespace souk {
 namespace {
@@ -17,12 +18,6 @@ struct LinePage {
   SOUK_FIELDS(first, text)
 };
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(text.size(), line.size() + 1));
-  return line;
-}
-
 }  // namespace
 
 std::string objection_to_lines(std::string_view lines, std::uint64_t tasks) {
@@ -32,7 +27,7 @@ std::string objection_to_lines(std::string_view lines, std::uint64_t tasks) {
   }
   std::uint64_t count = 0;
   for (; !lines.empty(); ++count) {
-    if (take_line(lines).size() <= limits::line_bytes) continue;
+    if (next_line(lines).size() <= limits::line_bytes) continue;
     return fmt::format("a line may be {} long", format_size(limits::line_bytes));
   }
   return count == tasks ? "" : fmt::format("there are {} lines for {} tasks", count, tasks);
@@ -44,7 +39,7 @@ std::uint64_t store_lines(Context& context, std::string_view lines) {
     const std::string_view rest = lines;
     const TaskIndex first = next;
     for (; !lines.empty() && rest.size() - lines.size() < page_bytes; ++next) {
-      longest = std::max(longest, take_line(lines).size());
+      longest = std::max(longest, next_line(lines).size());
     }
     context.put(job_tables::lines, {next - 1},
                 LinePage{first, Bytes(rest.substr(0, rest.size() - lines.size()))});
@@ -62,7 +57,7 @@ std::map<TaskIndex, Bytes> read_lines(const Records& records, const RangeSet& ta
     const auto page = unpack<LinePage>(rows.front().value);
     TaskIndex task = page.first;
     for (std::string_view text = page.text; !text.empty(); ++task) {
-      const std::string_view line = take_line(text);
+      const std::string_view line = next_line(text);
       if (wanted.contains(task)) lines.emplace_hint(lines.end(), task, line);
     }
     wanted.erase(Range{0, task});

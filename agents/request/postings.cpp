@@ -30,6 +30,20 @@ bool Postings::holds_tasks() const {
   return std::ranges::any_of(all_, [](const auto& entry) { return !entry.second.tasks.empty(); });
 }
 
+std::uint64_t Postings::tasks_held() const {
+  std::uint64_t tasks = 0;
+  for (const auto& [epoch, posting] : all_) {
+    const std::uint64_t held = available_.contains(epoch) ? 0 : posting.tasks.size();
+    tasks += std::min(held, posting.max_running.value_or(held));
+  }
+  return tasks;
+}
+
+void Postings::note_shipping(const Posting& posting, Shipping shipping) {
+  if (!posting.cpus || (shipping.inflows.empty() && shipping.shortfalls.empty())) return;
+  shipping_.push_back({posting.node, posting.lease, std::move(shipping)});
+}
+
 void Postings::touch(const TrackedPosting& posting) {
   unsaved_.insert(posting.epoch);
   // Not left to `write`, since a result may be taken before that.
@@ -42,9 +56,12 @@ void Postings::write(Context& context) {
     const bool is_available = posting.is_available(context.now());
     const std::uint64_t running = posting.lapsed ? 0 : posting.running.size();
     running_ += running - std::exchange(running_counts_[epoch], running);
-    const std::uint64_t held = is_available ? 0 : posting.tasks.size();
-    news_.loads.push_back({epoch, posting.node, held - std::min(held, running), std::min(held, running),
-                           posting.has_reported, posting.restless});
+    const std::uint64_t all = is_available ? 0 : posting.tasks.size();
+    const std::uint64_t held = std::min(all, posting.max_running.value_or(all));
+    // A task that waits for its files would only wait again elsewhere.
+    const std::uint64_t busy = std::min(held, running + posting.fetching);
+    news_.loads.push_back(
+        {epoch, posting.node, held - busy, busy, posting.has_reported, posting.restless, posting.cpus});
     context.save();
     set_membership(available_, epoch, is_available && !posting.tasks.empty());
     set_membership(contesting_, epoch, !posting.contested.empty());
@@ -78,6 +95,11 @@ void Postings::take_from_holder(Context& context, TaskIndex task) {
   for (auto& [epoch, holder] : all_) {
     if (holder.tasks.contains(task)) take_away(context, holder, task);
   }
+}
+
+void Postings::take_from_all(Context& context, TaskIndex task) {
+  take_from_holder(context, task);
+  end_contest(context, {}, task);
 }
 
 void Postings::dismiss_all(Context& context) {

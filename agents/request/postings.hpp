@@ -16,6 +16,7 @@ struct TrackedPosting : Posting {
   std::uint64_t roll = 0;
   bool has_reported = false;
   bool restless = false;
+  std::uint64_t fetching = 0;
   /// Nothing while its terms are out of date.
   std::optional<Terms> told;
 
@@ -29,6 +30,12 @@ inline Address address_of(const Context& context, const Posting& posting) {
 
 class Postings {
  public:
+  struct ShippingNews {
+    NodeId node{};
+    Duration lease{};
+    Shipping shipping;
+  };
+
   explicit Postings(JobState& state) : state_(state) {}
 
   TrackedPosting& add(TrackedPosting posting);
@@ -38,6 +45,8 @@ class Postings {
   /// Those whose tasks may be granted elsewhere, as of the last `write`.
   const std::set<Epoch>& available() const { return available_; }
   bool holds_tasks() const;
+  /// How many tasks the agents may have under way at once, leaving out those that are `available`.
+  std::uint64_t tasks_held() const;
 
   /// To be called after any change, which `write` then saves and the broker hears of.
   void touch(const TrackedPosting& posting);
@@ -48,8 +57,11 @@ class Postings {
   void end_contest(Context& context, const TrackedPosting& winner, TaskIndex task);
   /// Takes a contested task from the agent that it was granted to again.
   void take_from_holder(Context& context, TaskIndex task);
+  void take_from_all(Context& context, TaskIndex task);
   void dismiss_all(Context& context);
 
+  void note_shipping(const Posting& posting, Shipping shipping);
+  std::vector<ShippingNews> take_shipping() { return std::exchange(shipping_, {}); }
   Conduct& conduct_of(NodeId node) { return news_.conduct[node]; }
   /// The loads and conduct that the broker has not heard of.
   Demand take_news() { return std::exchange(news_, {}); }
@@ -66,6 +78,7 @@ class Postings {
   std::map<Epoch, std::uint64_t> running_counts_;
   std::uint64_t running_ = 0;
   Demand news_;
+  std::vector<ShippingNews> shipping_;
 };
 
 }  // namespace souk

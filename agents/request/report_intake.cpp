@@ -57,8 +57,8 @@ void ReportIntake::accept(Context& context, TrackedPosting& posting, Outcome out
   if (ending != Ending::checkpointed) posting.tasks.erase(task);
   Conduct& conduct = postings_.conduct_of(posting.node);
   conduct.faulted |= ending == Ending::node_fault;
-  conduct.succeeded |= outcome.result.succeeded();
-  conduct.failures = outcome.result.succeeded() ? 0 : conduct.failures + (is_whole ? 1 : 0);
+  conduct.succeeded |= outcome.succeeded();
+  conduct.failures = outcome.succeeded() ? 0 : conduct.failures + (is_whole ? 1 : 0);
   table_.accept(context, posting, std::move(outcome), was_lost);
 }
 
@@ -76,6 +76,8 @@ void ReportIntake::take_holdings(Context& context, TrackedPosting& posting, Repo
   posting.running = std::move(report.running);
   std::erase_if(posting.running, [&](const auto& entry) { return !posting.tasks.contains(entry.first); });
   posting.progress = report.progress;
+  posting.fetching = report.fetching;
+  postings_.note_shipping(posting, std::move(report.shipping));
   for (const auto& [task, started] : posting.running)
     state_.latest_start = std::max(state_.latest_start, started);
   state_.speed_of_nodes +=

@@ -10,6 +10,8 @@ namespace souk {
 namespace {
 
 constexpr Duration room_check_interval = 500ms;
+/// A history holds too few jobs to know more steps than this.
+constexpr std::size_t steps_remembered = 64;
 
 /// The job's id as the user at that node types it.
 std::string label_for(const Context& context, const Address& client) {
@@ -28,8 +30,7 @@ void refuse_as_unfinished(Context& context, const Address& client) {
 
 void RequestAgent::start(Context& context) {
   if (newborn_) {
-    begin(context, *newborn_);
-    newborn_.reset();
+    begin(context, *std::exchange(newborn_, std::nullopt));
   } else {
     resume(context);
   }
@@ -38,7 +39,7 @@ void RequestAgent::start(Context& context) {
   if (!revival_.holds_back()) take_up_grants(context);
 }
 
-void RequestAgent::begin(Context& context, const Newborn& newborn) {
+void RequestAgent::begin(Context& context, Newborn newborn) {
   state_ = {.name = spec_.name,
             .account = spec_.account(),
             .home = context.node(),
@@ -47,11 +48,49 @@ void RequestAgent::begin(Context& context, const Newborn& newborn) {
             .longest_line = store_lines(context, newborn.lines)};
   context.put(job_tables::spec, {}, spec_);
   context.save();
-  context.send(newborn.submitter, Submitted{context.self().agent});
-  context.notify(context.local(kinds::historian),
-                 AskPredictions{state_.account, {traits_of(spec_.recipe, state_.submitted)}});
-  lines_are_stored_ = !spec_.has_lines;
-  if (!lines_are_stored_) context.send(context.self(), Committed{});
+  if (newborn.workflow) {
+    steps_.store(context, std::move(*newborn.workflow));
+    state_.frontier = state_.total;
+  }
+  files_.store(context, std::move(newborn.inputs));
+  files_.gather(context);
+  submitter_ = newborn.submitter;
+  acknowledge(context);
+  if (!steps_.is_workflow()) ask_for_predictions(context);
+  is_stored_ = !spec_.has_lines && !steps_.is_workflow();
+  if (!is_stored_) context.send(context.self(), Committed{});
+}
+
+void RequestAgent::acknowledge(Context& context) {
+  if (!submitter_ || !files_.are_gathered()) return;
+  const Address submitter = *std::exchange(submitter_, std::nullopt);
+  if (files_.problem().empty()) return context.send(submitter, Submitted{context.self().agent});
+  context.send(submitter, Refusal{false, files_.problem()});
+  files_.release_at_home(context);
+  context.notify(context.local(kinds::broker), Withdraw{});
+  context.retire();
+}
+
+void RequestAgent::ask_for_predictions(Context& context) const {
+  AskPredictions question{state_.account};
+  if (!steps_.is_workflow()) question.jobs = {traits_of(spec_.recipe, state_.submitted)};
+  for (std::size_t step = 0; step < std::min(steps_.all().size(), steps_remembered); ++step) {
+    question.jobs.push_back(traits_of(steps_.all()[step].spec.recipe, state_.submitted));
+  }
+  context.notify(context.local(kinds::historian), question);
+}
+
+void RequestAgent::testify(Context& context) const {
+  const auto tell = [&](const Recipe& recipe, const RunTally& tally) {
+    if (tally.count == 0) return;
+    context.notify(context.local(kinds::historian),
+                   Testimony{state_.account, traits_of(recipe, state_.submitted), from_seconds(tally.mean)});
+  };
+  if (!steps_.is_workflow()) tell(spec_.recipe, state_.run_times);
+  if (!flow_) return;
+  for (const auto& [step, tally] : flow_->run_times()) {
+    if (step < steps_remembered) tell(steps_.all()[step].spec.recipe, tally);
+  }
 }
 
 void RequestAgent::resume(Context& context) {
@@ -60,7 +99,12 @@ void RequestAgent::resume(Context& context) {
     throw Error(Fault::operation, "the store is damaged: a job has lost its description; restore a backup");
   spec_ = std::move(*spec);
   purse_.resume(context, state_.home != context.node());
-  if (state_.home != context.node()) {
+  steps_.load(context.records());
+  const bool has_moved = state_.home != context.node();
+  files_.load(context.records());
+  if (has_moved) state_.former_home = state_.home;
+  if (has_moved || !state_.finished) files_.gather(context);
+  if (has_moved) {
     context.send(address_at(std::exchange(state_.home, context.node()), kinds::broker), Withdraw{});
     context.save();
   }
@@ -72,10 +116,13 @@ void RequestAgent::take_up_grants(Context& context) {
   if (state_.finished) return;
   leases_.load(context);
   enlist(context);
+  if (steps_.is_workflow()) ask_for_predictions(context);
 }
 
 void RequestAgent::enlist(Context& context) {
-  context.notify(context.local(kinds::broker), bidder_.enlistment(context, spec_.recipe.needs));
+  const Needs needs = steps_.is_workflow() ? needs_of(steps_.all().front(), spec_) : spec_.recipe.needs;
+  context.notify(context.local(kinds::broker), bidder_.enlistment(context, needs));
+  if (flow_) flow_->enlist_again();
   dispatcher_.tell_broker_everything();
 }
 
@@ -84,7 +131,9 @@ void RequestAgent::on(Context& context, const Address& from, const Struck& /*not
 }
 
 void RequestAgent::on(Context& context, const Address& /*from*/, const Predictions& answer) {
-  state_.prior = answer.predictions.at(0);
+  predictions_ = answer.predictions;
+  // The bids of a workflow go by its longest step.
+  state_.prior = std::ranges::max(predictions_, {}, &Prediction::best);
   context.save();
 }
 
@@ -93,7 +142,7 @@ void RequestAgent::receive_while_held_back(Context& context, const Envelope& env
     if (!revival_.holds_back()) take_up_grants(context);
     return;
   }
-  if (enquiries_.receive(context, envelope)) return;
+  if (enquiries_.receive(context, envelope) || files_.receive(context, envelope)) return;
   dispatch<Cancel, Retry, Rebid, Forget>(envelope, [&](auto order) {
     if (!revival_.may_be_stale(context)) return on(context, envelope.from, std::move(order));
     context.notify(
@@ -110,13 +159,16 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
     return context.notify(envelope.from, Undeliverable{envelope.type});
   if (revival_.holds_back()) return receive_while_held_back(context, envelope);
   const bool handled = reports_.receive(context, envelope) || revival_.receive(context, envelope) ||
-                       leases_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
-                       enquiries_.receive(context, envelope) || relocation_.receive(context, envelope) ||
+                       predecessors_.receive(context, envelope) || leases_.receive(context, envelope) ||
+                       dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
+                       relocation_.receive(context, envelope) || files_.receive(context, envelope) ||
+                       (flow_ && flow_->receive(context, envelope)) || table_.receive(context, envelope) ||
                        bidder_.receive(context, envelope);
   if (!handled) {
-    dispatch<Committed, FilesExported, Predictions, Struck, Cancel, Retry, Rebid, Forget>(
+    dispatch<Committed, Predictions, Struck, Cancel, Retry, Rebid, Forget, ListOutputs>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   }
+  acknowledge(context);
   // A durable agent can be frozen for its move between any two handlers, with records and state as they
   // stand.
   if (context.effects().save) {
@@ -127,15 +179,13 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
 
 void RequestAgent::on(Context& context, const Address& from, const Committed& committed) {
   if (from.node != context.node()) return;
-  lines_are_stored_ = true;
+  is_stored_ = true;
   if (committed.departure) leases_.on_departed(context, *committed.departure);
   if (!committed.departure) enquiries_.on_committed(context);
 }
 
-void RequestAgent::on(Context& context, const Address& from, const FilesExported& answer) {
-  if (from.node != context.node()) return;
-  table_.on(context, answer);
-  context.save();
+void RequestAgent::on(Context& context, const Address& from, const ListOutputs& question) {
+  context.notify(from, files_.list(context.records(), question));
 }
 
 void RequestAgent::send_status(Context& context, const Address& to) const {
@@ -151,11 +201,24 @@ void RequestAgent::on(Context& context, const Address& from, const Cancel& /*ord
   send_status(context, from);
 }
 
-void RequestAgent::on(Context& context, const Address& from, Retry order) {
-  std::string objection = objection_to(order.spec);
-  if (order.spec.numbers != spec_.numbers || order.spec.has_lines != spec_.has_lines) {
-    objection = "a retry cannot change which tasks there are; submit a new job";
+std::string RequestAgent::objection_to_retry(const Retry& order) const {
+  const auto is_alike = [](const JobSpec& one, const JobSpec& other) {
+    return one.numbers == other.numbers && one.has_lines == other.has_lines &&
+           one.directory == other.directory && one.recipe.inputs == other.recipe.inputs &&
+           one.recipe.outputs == other.recipe.outputs && one.recipe.columns == other.recipe.columns;
+  };
+  const auto is_same_step = [&](const Step& one, const Step& other) {
+    return is_alike(one.spec, other.spec) && one.needs == other.needs && one.keep == other.keep;
+  };
+  if (!is_alike(order.spec, spec_) || !std::ranges::equal(order.steps, steps_.all(), is_same_step)) {
+    return "a retry cannot change which tasks and files there are; submit a new job";
   }
+  const std::string objection = objection_to(order.spec);
+  return objection.empty() && !order.steps.empty() ? objection_to(order.steps, order.spec) : objection;
+}
+
+void RequestAgent::on(Context& context, const Address& from, Retry order) {
+  const std::string objection = objection_to_retry(order);
   if (!objection.empty()) return context.notify(from, Refusal{true, objection});
   // The new round reads the last one's results, so they must be on disk.
   if (!state_.finished || !enquiries_.committed_state(context).finished)
@@ -165,7 +228,9 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
   if (state_.done < state_.total) {
     order.spec.recipe.needs.witness = spec_.recipe.needs.witness;
     order.spec.recipe.needs.account = spec_.account();
+    if (order.spec.after != spec_.after) state_.predecessors_done = 0;
     spec_ = std::move(order.spec);
+    steps_.replace(context, std::move(order.steps));
     state_.name = spec_.name;
     context.put(job_tables::spec, {}, spec_);
     table_.load(context.records());
@@ -173,6 +238,7 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
     bidder_.start_afresh(context);
     context.save();
     enlist(context);
+    if (steps_.is_workflow()) ask_for_predictions(context);
   }
   send_status(context, from);
 }
@@ -199,23 +265,39 @@ void RequestAgent::on(Context& context, const Address& from, const Forget& /*ord
   if (!state_.finished && !state_.cancelled) return refuse_as_unfinished(context, from);
   postings_.dismiss_all(context);
   if (!state_.finished) purse_.close(context);
+  files_.release_on_workers(context);
+  files_.release_at_home(context);
   context.notify(context.local(kinds::broker), Withdraw{});
   context.send(from, Agreed{});
   context.retire();
 }
 
+void RequestAgent::place_tasks(Context& context) {
+  const bool may_grant = is_stored_ && files_.are_gathered() && predecessors_.are_done() &&
+                         !state_.cancelled && !context.disk_is_full() && !table_.is_backed_up();
+  if (steps_.is_workflow() && !flow_ && is_stored_ && !predictions_.empty() && state_.doom.empty()) {
+    flow_ = std::make_unique<Flow>(
+        context, Flow::Parts{state_, steps_, files_, table_, postings_, leases_, dispatcher_, bidder_},
+        predictions_);
+  }
+  if (flow_) flow_->settle(context, may_grant);
+  postings_.write(context);
+  if (auto demand = dispatcher_.take_demand(may_grant)) {
+    demand->aim = bidder_.aim(context.wall());
+    context.notify(context.local(kinds::broker), *demand);
+  }
+}
+
 void RequestAgent::work(Context& context) {
   leases_.inspect(context);
+  if (const std::string doom = predecessors_.take_verdict(); !doom.empty() && !state_.cancelled)
+    table_.fail_all(doom);
+  predecessors_.settle(context);
+  files_.settle(context);
   table_.settle(context);
+  place_tasks(context);
   const bool has_ended = state_.done + state_.failed == state_.total ||
                          (state_.cancelled && state_.exporting.empty() && !postings_.holds_tasks());
-  if (has_ended) postings_.dismiss_all(context);
-  postings_.write(context);
-  const Address broker = context.local(kinds::broker);
-  if (auto demand = dispatcher_.take_demand(lines_are_stored_ && !context.disk_is_full())) {
-    demand->aim = bidder_.aim(context.wall());
-    context.notify(broker, *demand);
-  }
   if (context.disk_is_full()) context.wake_at(context.now() + room_check_interval);
   if (has_ended) return finish(context);
   bidder_.settle(context);
@@ -228,15 +310,19 @@ void RequestAgent::work(Context& context) {
 }
 
 void RequestAgent::finish(Context& context) {
+  postings_.dismiss_all(context);
+  postings_.write(context);
   state_.finished = context.wall();
   state_.expectation.reset();
   purse_.close(context);
   context.save();
   context.notify(context.local(kinds::broker), Withdraw{});
-  if (state_.run_times.count == 0) return;
-  context.notify(context.local(kinds::historian),
-                 Testimony{state_.account, traits_of(spec_.recipe, state_.submitted),
-                           from_seconds(state_.run_times.mean)});
+  testify(context);
+  flow_.reset();
+  predictions_.clear();
+  if (state_.done < state_.total) return;
+  files_.release_on_workers(context);
+  if (state_.delivers || !steps_.stages_out()) files_.release_at_home(context);
 }
 
 void RequestAgent::settle(Context& context) {

@@ -4,6 +4,8 @@
 #include "agents/protocol/history_protocol.hpp"
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
+#include "agents/request/flow.hpp"
+#include "agents/request/predecessors.hpp"
 #include "agents/request/relocation.hpp"
 #include "agents/request/report_intake.hpp"
 #include "agents/request/revival.hpp"
@@ -17,7 +19,9 @@ class RequestAgent final : public Agent {
   explicit RequestAgent(JobState state) : state_(std::move(state)) {}
   /// A new job. `submitter` is told once it is on disk.
   RequestAgent(Submit submission, const Address& submitter)
-      : spec_(std::move(submission.spec)), newborn_(Newborn{std::move(submission.lines), submitter}) {}
+      : spec_(std::move(submission.spec)),
+        newborn_(Newborn{std::move(submission.lines), std::move(submission.workflow),
+                         std::move(submission.inputs), submitter}) {}
 
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
@@ -27,17 +31,25 @@ class RequestAgent final : public Agent {
   }
   Archive state() const override { return archive(state_); }
   bool is_dormant() const override {
-    return state_.finished && enquiries_.is_idle() && relocation_.is_idle() && !revival_.holds_back();
+    return state_.finished && files_.are_gathered() && enquiries_.is_idle() && relocation_.is_idle() &&
+           !revival_.holds_back();
   }
   std::string remark() const override { return state_.name; }
 
  private:
   struct Newborn {
     Bytes lines;
+    std::optional<Workflow> workflow;
+    Manifest inputs;
     Address submitter;
   };
 
-  void begin(Context& context, const Newborn& newborn);
+  void begin(Context& context, Newborn newborn);
+  void acknowledge(Context& context);
+  void ask_for_predictions(Context& context) const;
+  void testify(Context& context) const;
+  std::string objection_to_retry(const Retry& order) const;
+  void place_tasks(Context& context);
   void resume(Context& context);
   void take_up_grants(Context& context);
   void enlist(Context& context);
@@ -45,7 +57,7 @@ class RequestAgent final : public Agent {
   void on(Context& context, const Address& from, const Struck& notice);
   void on(Context& context, const Address& from, const Predictions& answer);
   void on(Context& context, const Address& from, const Committed& committed);
-  void on(Context& context, const Address& from, const FilesExported& answer);
+  void on(Context& context, const Address& from, const ListOutputs& question);
   void on(Context& context, const Address& from, const Cancel& order);
   void on(Context& context, const Address& from, Retry order);
   void on(Context& context, const Address& from, const Rebid& order);
@@ -56,19 +68,27 @@ class RequestAgent final : public Agent {
 
   JobState state_;
   JobSpec spec_;
-  TaskTable table_{state_, spec_};
+  Steps steps_{spec_};
+  JobFiles files_{state_, steps_};
+  TaskTable table_{state_, steps_, files_};
   Postings postings_{state_};
   Purse purse_{state_, spec_};
   Bidder bidder_{state_, spec_, postings_, purse_};
-  Leases leases_{state_, spec_, table_, postings_, bidder_};
+  Leases leases_{state_, steps_, table_, postings_, bidder_};
   ReportIntake reports_{state_, table_, postings_, leases_, purse_};
-  Dispatcher dispatcher_{state_, spec_, table_, postings_, leases_};
+  Dispatcher dispatcher_{state_, steps_, files_, table_, postings_, leases_};
   Revival revival_;
-  Enquiries enquiries_{state_, spec_, revival_};
-  Relocation relocation_{state_, spec_};
+  Enquiries enquiries_{state_, steps_, revival_};
+  Relocation relocation_{state_, spec_, steps_, files_};
+  Predecessors predecessors_{state_, spec_};
+  /// For a workflow, from when its records are on disk and its run times predicted.
+  std::unique_ptr<Flow> flow_;
+  std::vector<Prediction> predictions_;
+  /// Until it has been told that the job and its inputs are on disk.
+  std::optional<Address> submitter_;
   std::optional<Newborn> newborn_;
-  /// Grants read the lines from the store.
-  bool lines_are_stored_ = true;
+  /// Grants read the lines from the store, and a flow its graph.
+  bool is_stored_ = true;
 };
 
 }  // namespace souk

@@ -46,12 +46,15 @@ void TaskTable::load(const Records& records) {
     histories_[parts_of_key(row.key).front()] = unpack<History>(row.value);
   });
   state_.exporting.for_each([&](TaskIndex task) {
-    if (auto record = records.get<ResultRecord>(job_tables::results, {task}))
-      exporter_.add(task, std::move(*record));
+    auto record = records.get<ResultRecord>(job_tables::results, {task});
+    if (!record) return;
+    !record->files.empty() ? homecoming_.add(task, std::move(*record), NodeProfile().lease)
+                           : exporter_.add(task, std::move(*record));
   });
 }
 
 void TaskTable::settle(Context& context) {
+  homecoming_.settle(context);
   exporter_.flush(context);
   if (state_.cancelled) return;
   if (!state_.held_back.empty()) release_held_back();
@@ -80,17 +83,23 @@ void TaskTable::queue_unsuccessful(Context& context) {
     const bool reruns = result.state != State::done;
     state_.requeued.insert(Range{state_.frontier, reruns ? task + 1 : task});
     state_.frontier = task + 1;
-    if (reruns && !histories_.contains(task)) remember(context, task, {.attempts = result.attempts});
+    if (reruns) carry_over(context, task, result.attempts);
   }
   if (rows.empty()) state_.requeued.insert(Range{std::exchange(state_.frontier, state_.total), state_.total});
   context.save();
+}
+
+void TaskTable::carry_over(Context& context, TaskIndex task, std::uint32_t attempts) {
+  if (!histories_.contains(task)) remember(context, task, {.attempts = attempts});
 }
 
 void TaskTable::begin_new_round(Context& context) {
   ++state_.round;
   state_.cancelled = false;
   state_.finished.reset();
-  state_.frontier = state_.failed = 0;
+  state_.failed = 0;
+  state_.frontier = steps_.is_workflow() ? state_.total : 0;
+  state_.doom.clear();
   state_.requeued = state_.held_back = {};
   state_.failures.clear();
   for (auto& [task, history] : histories_) {
@@ -197,10 +206,10 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
   if (!was_stopped) {
     const Duration took = std::max(
         from_seconds(in_seconds(result.run_time + history.usage.run_time) * posting.speed), Duration(1));
-    if (result.succeeded()) state_.run_times.add(took);
+    if (outcome.succeeded()) state_.run_times.add(took);
     state_.mean_run_time = state_.mean_run_time == 0s ? took : (7 * state_.mean_run_time + took) / 8;
   }
-  if (!result.succeeded() && !state_.cancelled && history.failures < spec_.retries) {
+  if (!outcome.succeeded() && !state_.cancelled && history.failures < steps_.spec_of(task).retries) {
     context.tally("failed task retried");
     erase_leftovers(context, task, {});
     remember(context, task, {.attempts = history.attempts, .failures = history.failures + 1});
@@ -209,46 +218,111 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
   history.output.extend({posting.epoch, outcome.sent});
   history.output.tails = std::move(result.tails);
   const State state = was_stopped ? State::cancelled : result.succeeded() ? State::done : State::failed;
-  conclude(context, task,
-           {{state, posting.node, history.attempts, cause_of(result), plus(history.usage, result),
-             result.finished},
-            std::move(history.output)});
+  ResultRecord record{
+      {state, posting.node, history.attempts, cause_of(result), plus(history.usage, result), result.finished},
+      std::move(history.output)};
+  if (!outcome.missing_output.empty()) record.result.fail_for_output(outcome.missing_output);
+  record.files = std::move(outcome.files);
+  if (steps_.is_workflow()) set_intermediates_aside(task, record);
+  conclude(context, task, std::move(record), posting.lease);
 }
 
-void TaskTable::conclude(Context& context, TaskIndex task, ResultRecord record) {
+void TaskTable::set_intermediates_aside(TaskIndex task, ResultRecord& record) const {
+  // In the moment before the flow has been made, all of them are taken to be both.
+  record.intermediates = read_part ? read_part(task, record.files) : record.files;
+  if (!read_part || steps_.all()[steps_.position_of(task)].keep) return;
+  std::erase_if(record.files, [&](const ManifestEntry& entry) {
+    return std::ranges::binary_search(record.intermediates, entry.path, {}, &ManifestEntry::path);
+  });
+}
+
+void TaskTable::conclude(Context& context, TaskIndex task, ResultRecord record, Duration lease) {
   if (histories_.erase(task) > 0) {
     context.erase(job_tables::histories, {task});
     erase_leftovers(context, task, record.output);
   }
   record.round = state_.round;
-  if (!spec_.writes_files()) return count(context, task, record);
+  if (record.files.empty() && !steps_.spec_of(task).writes_files()) return count(context, task, record);
   record.exporting = true;
   context.put(job_tables::results, {task}, record);
   state_.exporting.insert(task);
-  exporter_.add(task, std::move(record));
+  !record.files.empty() ? homecoming_.add(task, std::move(record), lease)
+                        : exporter_.add(task, std::move(record));
 }
 
-void TaskTable::on(Context& context, const FilesExported& answer) {
-  for (auto& [task, record] : exporter_.take(context, answer)) {
-    state_.exporting.erase(task);
-    record.exporting = false;
-    count(context, task, record);
-  }
+void TaskTable::withdraw_result(Context& context, TaskIndex task, std::uint32_t attempts) {
+  context.erase(job_tables::results, {task});
+  erase_leftovers(context, task, {});
+  remember(context, task, {.attempts = attempts});
+  context.save();
 }
 
-void TaskTable::count(Context& context, TaskIndex task, const ResultRecord& record) {
+void TaskTable::reopen(Context& context, TaskIndex task) {
+  const auto record = context.records().get<ResultRecord>(job_tables::results, {task});
+  withdraw_result(context, task, record ? record->result.attempts : 1);
+  --state_.done;
+}
+
+void TaskTable::on_arrival(Context& context, Homecoming::Arrival arrival) {
+  const TaskIndex task = arrival.task;
+  if (!arrival.is_lost && steps_.spec_of(task).writes_files())
+    return exporter_.add(task, std::move(arrival.record));
+  if (!arrival.is_lost) return count(context, task, arrival.record);
+  context.tally("outputs lost on their way home");
+  state_.exporting.erase(task);
+  const TaskResult& result = arrival.record.result;
+  const NodeId node = result.node.value_or(context.node());
+  withdraw_result(context, task, result.attempts - 1);
+  lose(context, task, node,
+       fmt::format("its outputs went down with node {}", context.roster().name_of(node)));
+}
+
+bool TaskTable::receive(Context& context, const Envelope& envelope) {
+  if (envelope.from.node != context.node()) return false;
+  const auto on_content = [&](const auto& answer) {
+    if (auto arrival = homecoming_.on(context, answer)) on_arrival(context, std::move(*arrival));
+  };
+  const auto on_files = [&](const FilesExported& answer) {
+    for (auto& [task, record] : exporter_.take(context, answer)) count(context, task, std::move(record));
+  };
+  const bool is_own =
+      dispatch<Obtained, Delivered>(envelope, on_content) || dispatch<FilesExported>(envelope, on_files);
+  if (is_own) context.save();
+  return is_own;
+}
+
+void TaskTable::count(Context& context, TaskIndex task, ResultRecord record) {
+  if (std::exchange(record.exporting, false)) state_.exporting.erase(task);
   context.put(job_tables::results, {task}, record);
   if (record.result.state == State::done) ++state_.done;
-  if (record.result.state != State::failed) return;
-  ++state_.failed;
-  const Cause& cause = record.result.cause;
+  if (record.result.state == State::failed) add_failures(record.result.cause, 1, task);
+  if (steps_.is_workflow() && record.result.cause.reason != Reason::dependency)
+    results_.emplace_back(task, std::move(record));
+}
+
+void TaskTable::fail_unstarted(Context& context, TaskIndex task, const std::string& why) {
+  const std::uint32_t attempts = history_of(task).attempts;
+  if (histories_.erase(task) > 0) context.erase(job_tables::histories, {task});
+  unqueue(task);
+  count(context, task,
+        {{State::failed, {}, attempts, {.reason = Reason::dependency, .detail = why}}, {}, state_.round});
+  context.save();
+}
+
+void TaskTable::fail_all(const std::string& why) {
+  state_.doom = why;
+  add_failures({.reason = Reason::dependency, .detail = why}, state_.total - state_.done - state_.failed, 0);
+}
+
+void TaskTable::add_failures(const Cause& cause, std::uint64_t tasks, TaskIndex example) {
+  state_.failed += tasks;
   std::vector<FailureGroup>& groups = state_.failures;
   const auto group = std::ranges::find_if(groups, [&](const FailureGroup& other) {
     const bool same_code = other.cause.exit_code == cause.exit_code && other.cause.signal == cause.signal;
     return other.cause.reason == cause.reason && (same_code || groups.size() >= max_failure_groups);
   });
-  if (group == groups.end()) return groups.push_back({cause, 1, spec_.numbers.number_of(task)});
-  ++group->count;
+  if (group == groups.end()) return groups.push_back({cause, tasks, steps_.job().numbers.number_of(example)});
+  group->count += tasks;
 }
 
 }  // namespace souk

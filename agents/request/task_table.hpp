@@ -2,12 +2,14 @@
 #pragma once
 
 #include "agents/request/exporter.hpp"
+#include "agents/request/homecoming.hpp"
 
 namespace souk {
 
 class TaskTable {
  public:
-  TaskTable(JobState& state, const JobSpec& spec) : state_(state), spec_(spec), exporter_(spec) {}
+  TaskTable(JobState& state, const Steps& steps, const JobFiles& files)
+      : state_(state), steps_(steps), homecoming_(state, steps, files), exporter_(steps) {}
 
   void load(const Records& records);
   /// Queues more tasks where that takes some work, and orders output files.
@@ -29,23 +31,45 @@ class TaskTable {
   /// A task that ends with a checkpoint stays with its posting; any other leaves it.
   /// `was_lost` is for an attempt that was counted already, when its agent fell silent.
   void accept(Context& context, const Posting& posting, Outcome outcome, bool was_lost);
-  void on(Context& context, const FilesExported& answer);
-  bool is_backed_up() const { return exporter_.is_backed_up(); }
+  /// Returns true for word of finished tasks' files.
+  bool receive(Context& context, const Envelope& envelope);
+  bool is_backed_up() const { return exporter_.size() + homecoming_.size() >= max_exporting; }
 
   void begin_new_round(Context& context);
+  /// For a job that can never start.
+  void fail_all(const std::string& why);
+
+  /// The rest is for workflows. These are the results that have been counted since the last call.
+  Exporter::Finished take_results() { return std::exchange(results_, {}); }
+  void fail_unstarted(Context& context, TaskIndex task, const std::string& why);
+  /// Takes back a success whose files have been lost.
+  void reopen(Context& context, TaskIndex task);
+  /// Those of a task's outputs that other tasks read.
+  std::function<Manifest(TaskIndex, const Manifest&)> read_part;
+  /// Remembers the attempts of an earlier round.
+  void carry_over(Context& context, TaskIndex task, std::uint32_t attempts);
 
  private:
+  static constexpr std::size_t max_exporting = 4096;
+
   History history_of(TaskIndex task) const;
+
+  void set_intermediates_aside(TaskIndex task, ResultRecord& record) const;
+  void on_arrival(Context& context, Homecoming::Arrival arrival);
+  void withdraw_result(Context& context, TaskIndex task, std::uint32_t attempts);
+  void add_failures(const Cause& cause, std::uint64_t tasks, TaskIndex example);
   void remember(Context& context, TaskIndex task, History history);
   void keep_checkpoint(Context& context, Epoch epoch, const Outcome& outcome);
-  void conclude(Context& context, TaskIndex task, ResultRecord record);
-  void count(Context& context, TaskIndex task, const ResultRecord& record);
+  void conclude(Context& context, TaskIndex task, ResultRecord record, Duration lease = {});
+  void count(Context& context, TaskIndex task, ResultRecord record);
   void queue_unsuccessful(Context& context);
   void release_held_back();
 
   JobState& state_;
-  const JobSpec& spec_;
+  const Steps& steps_;
+  Homecoming homecoming_;
   Exporter exporter_;
+  Exporter::Finished results_;
   std::map<TaskIndex, History> histories_;
 };
 

@@ -17,6 +17,7 @@ void Outbox::add(OutputPiece piece, std::optional<std::uint64_t> run) {
 }
 
 void Outbox::add(Outcome outcome) {
+  for (const ManifestEntry& entry : outcome.files) draft_bytes_ += sizeof entry + entry.path.size();
   draft_bytes_ += outcome.result.tails.out.size() + outcome.result.tails.err.size();
   if (outcome.result.ending == Ending::checkpointed) draft_freed_.checkpointed.insert(outcome.task);
   draft_.outcomes.push_back(std::move(outcome));

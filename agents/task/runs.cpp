@@ -9,6 +9,12 @@ TaskPast Runs::past_of(TaskIndex task) const {
   return found == grant_.pasts.end() ? TaskPast{} : found->second;
 }
 
+FilledTask Runs::filled(TaskIndex task) const {
+  const auto line = grant_.lines.find(task);
+  return fill_task(grant_.recipe, grant_.numbers.number_of(task),
+                   line == grant_.lines.end() ? "" : line->second);
+}
+
 StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskPast& past) const {
   const Recipe& recipe = grant_.recipe;
   const std::uint64_t number = grant_.numbers.number_of(task);
@@ -25,9 +31,7 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
                      .checkpoint_size = past.checkpoint.size(),
                      .persona = persona_of(context.roster(), recipe.needs.account),
                      .paths = recipe.needs.paths};
-  for (const Bytes& argument : recipe.command) {
-    order.arguments.push_back(fill_in(argument, number, has_line ? std::string_view(line->second) : ""));
-  }
+  order.arguments = filled(task).command;
   if (order.limits.time > 0s) order.limits.time = std::max(order.limits.time - past.run_time, Duration(1));
   std::vector<Bytes>& environment = order.environment;
   if (std::ranges::none_of(environment,
@@ -39,18 +43,21 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
   environment.push_back("SOUK_NODE=" + context.roster().own().name);
   environment.push_back("SOUK_ATTEMPT=" + std::to_string(past.attempts + 1));
   environment.push_back("SOUK_CPUS=" + cpus);
-  if (has_line) environment.push_back("SOUK_LINE=" + line->second);
+  if (has_line && recipe.columns.empty()) environment.push_back("SOUK_LINE=" + line->second);
   return order;
 }
 
-void Runs::start(Context& context, TaskIndex task) {
+void Runs::start(Context& context, TaskIndex task, Workspaces::Workspace workspace) {
   const TaskPast past = past_of(task);
   const Run& run = runs_[++last_run_] = {.task = task,
                                          .started = context.wall(),
                                          .missing = past.checkpoint,
                                          .progress = past.run_time,
-                                         .paced_at = context.now()};
-  context.notify(context.local(kinds::processes), order_for(context, task, past));
+                                         .paced_at = context.now(),
+                                         .workspace = workspace.number};
+  StartProcess order = order_for(context, task, past);
+  order.workspace = std::move(workspace.directory);
+  context.notify(context.local(kinds::processes), order);
   fetch(context, run);
 }
 
@@ -165,9 +172,36 @@ void Runs::on(Context& context, ProcessEnded ended) {
   finish_if_whole(context, entry);
 }
 
+bool Runs::leave_workspace(Context& context, Run& run) const {
+  if (run.workspace == 0) return true;
+  const Address content = context.local(kinds::content);
+  const bool is_harvested = run.harvest.workspace == run.workspace;
+  if (is_harvested || run.abandoned || !run.result->succeeded() || grant_.recipe.outputs.empty()) {
+    context.notify(content, DiscardWorkspace{std::exchange(run.workspace, 0)});
+  } else if (!std::exchange(run.is_harvesting, true)) {
+    context.notify(content, HarvestWorkspace{run.workspace,
+                                             filled(run.task).outputs,
+                                             {job_of(context.self().agent), output_pin_lifetime}});
+  }
+  return run.workspace == 0;
+}
+
+void Runs::on(Context& context, Harvested harvest) {
+  const auto entry =
+      std::ranges::find(runs_, harvest.workspace, [](const auto& run) { return run.second.workspace; });
+  if (entry == runs_.end()) return;
+  Run& run = entry->second;
+  if (!harvest.problem.empty()) {
+    run.result->ending = Ending::node_fault;
+    run.result->detail = harvest.problem;
+  }
+  run.harvest = std::move(harvest);
+  finish_if_whole(context, entry);
+}
+
 void Runs::finish_if_whole(Context& context, Entry entry) {
   Run& run = entry->second;
-  if (!run.result) return;
+  if (!run.result || !leave_workspace(context, run)) return;
   ProcessResult& result = *run.result;
   for (const Stream stream : all_streams) {
     if (run.received[stream] + result.tails[stream].size() < result.sizes[stream]) return;
@@ -186,7 +220,10 @@ void Runs::finish_if_whole(Context& context, Entry entry) {
     grant_.pasts[run.task] = past;
     checkpointed_.insert(run.task);
   }
-  if (!run.abandoned) outbox_.add(Outcome{run.task, std::move(result), past.sent});
+  if (!result.succeeded() || !run.harvest.missing.empty()) run.harvest.files.clear();
+  if (!run.abandoned)
+    outbox_.add(Outcome{run.task, std::move(result), past.sent, std::move(run.harvest.files),
+                        std::move(run.harvest.missing)});
   runs_.erase(entry);
 }
 

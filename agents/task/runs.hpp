@@ -6,6 +6,7 @@
 
 #include "agents/protocol/market_protocol.hpp"
 #include "agents/task/outbox.hpp"
+#include "agents/task/workspaces.hpp"
 
 namespace souk {
 
@@ -13,7 +14,8 @@ class Runs {
  public:
   Runs(Grant& grant, Outbox& outbox) : grant_(grant), outbox_(outbox) {}
 
-  void start(Context& context, TaskIndex task);
+  /// Without a workspace, it runs in place or in an empty directory.
+  void start(Context& context, TaskIndex task, Workspaces::Workspace workspace);
   /// Resumes or pauses tasks until `wanted` run. Returns how many more would have to start.
   std::uint32_t run_at_most(Context& context, std::uint32_t wanted);
   /// In-place tasks run until then.
@@ -30,6 +32,7 @@ class Runs {
   void on(Context& context, ProcessOutput output);
   void on(Context& context, ProcessEnded ended);
   void on(Context& context, CheckpointData piece);
+  void on(Context& context, Harvested harvest);
   /// Asks home again for the checkpoints that are still on their way.
   void fetch_checkpoints(Context& context, bool only_if_stalled);
   /// Tasks that have ended with a checkpoint since the last call.
@@ -38,6 +41,7 @@ class Runs {
   void count_into(Claim& claim) const;
   std::map<TaskIndex, WallTime> started() const;
   Duration least_progress(Instant now) const;
+  std::size_t size() const { return runs_.size(); }
   bool is_empty() const { return runs_.empty(); }
   bool are_all_ending() const;
   /// Ended, with output that home has yet to take.
@@ -58,6 +62,10 @@ class Runs {
     /// Its run time up to its last change of pace.
     Duration progress{};
     Instant paced_at;
+    /// Zero if it has none, or no longer.
+    std::uint64_t workspace = 0;
+    bool is_harvesting = false;
+    Harvested harvest;
 
     Duration progress_at(Instant now) const {
       return progress + (pace == Pace::running ? now - paced_at : 0s);
@@ -70,7 +78,10 @@ class Runs {
   void set_pace(Context& context, std::uint64_t number, Run& run, Pace pace) const;
   static void stop(Context& context, std::uint64_t number, Run& run);
   void add_piece(Run& run, Stream stream, Bytes data, std::optional<std::uint64_t> number);
+  /// Returns true once it is done with its workspace.
+  bool leave_workspace(Context& context, Run& run) const;
   void finish_if_whole(Context& context, Entry entry);
+  FilledTask filled(TaskIndex task) const;
   void fetch(Context& context, const Run& run) const;
 
   Grant& grant_;

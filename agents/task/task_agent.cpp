@@ -27,11 +27,11 @@ void TaskAgent::receive(Context& context, const Envelope& envelope) {
   if (envelope.from.agent == job_of(context.self().agent) && !envelope.holds<Undeliverable>()) {
     grant_.home = envelope.from.node;
   }
-  const bool handled =
-      dispatch<Allotment, Receipt, Confirm, RollCall, Recall, MoveTo, Dismiss, Undeliverable, Vacate, Bill,
-               Rivalry>(envelope, [&](const auto& message) { on(context, envelope.from, message); });
+  const bool handled = dispatch<Allotment, Receipt, Confirm, RollCall, Recall, MoveTo, Dismiss, Undeliverable,
+                                Vacate, Bill, Rivalry, WorkspaceReady>(
+      envelope, [&](const auto& message) { on(context, envelope.from, message); });
   if (handled) return;
-  dispatch<ProcessEnded, ProcessOutput, CheckpointData>(
+  dispatch<ProcessEnded, ProcessOutput, CheckpointData, Harvested>(
       envelope, [&](auto message) { runs_.on(context, std::move(message)); });
   note_ends(context);
   if (outbox_.is_draft_large()) report(context);
@@ -93,6 +93,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const MoveTo& orde
   grant_.reports_sent = outbox_.sent();
   ++grant_.moves;
   grant_.lease = order.lease;
+  grant_.slots = order.slots;
   context.notify(context.local(kinds::resource), Release{});
   context.move_to(order.node);
 }
@@ -140,22 +141,38 @@ void TaskAgent::schedule_receipts(Instant now) {
   outbox_.schedule(now + std::clamp<Duration>((now - arrived_at_) / 20, 500ms, 30s));
 }
 
+void TaskAgent::on(Context& context, const Address& /*from*/, const WorkspaceReady& answer) {
+  const std::optional<Workspaces::Failure> failure = workspaces_.on(context, answer);
+  if (course_ != Course::working) return;
+  outbox_.schedule(context.now() + (failure ? 0s : report_delay));
+  if (!failure || !grant_.tasks.contains(failure->task)) return;
+  grant_.tasks.erase(failure->task);
+  if (failure->node_fault.empty() && failure->lost_input.empty())
+    return context.tally("task handed back for want of a file");
+  outbox_.add(Outcome{failure->task,
+                      {.ending = failure->node_fault.empty() ? Ending::cannot_start : Ending::node_fault,
+                       .detail = failure->node_fault + failure->lost_input,
+                       .started = context.wall(),
+                       .finished = context.wall()}});
+}
+
 RangeSet TaskAgent::startable(Instant now) const {
   const bool may_run = was_confirmed_ && (has_lease(now) || !grant_.recipe.runs_in_place());
   if (course_ != Course::working || !may_run || outbox_.is_backed_up() ||
       runs_.draining() >= max_draining_runs) {
     return {};
   }
-  RangeSet tasks = grant_.tasks;
+  RangeSet tasks = workspaces_.are_needed() ? grant_.tasks.intersection(workspaces_.ready()) : grant_.tasks;
   tasks.erase(in_transit_);
-  return tasks;
+  if (!grant_.max_running) return tasks;
+  return tasks.take_lowest(*grant_.max_running - std::min<std::uint64_t>(*grant_.max_running, runs_.size()));
 }
 
 void TaskAgent::on(Context& context, const Address& /*from*/, const Allotment& allotment) {
   if (allotment.evict_one) return runs_.evict_one(context, allotment.running);
   const RangeSet starting =
       startable(context.now()).take_lowest(runs_.run_at_most(context, allotment.running));
-  starting.for_each([&](TaskIndex task) { runs_.start(context, task); });
+  starting.for_each([&](TaskIndex task) { runs_.start(context, task, workspaces_.take(task)); });
   grant_.tasks.erase(starting);
   if (!starting.empty()) outbox_.schedule(context.now() + (grant_.under_suspicion ? 0s : report_delay));
   // The resource agent takes its allotment as met, so it must hear from this agent even if nothing changed.
@@ -225,12 +242,16 @@ bool TaskAgent::claim(Context& context) {
 void TaskAgent::report(Context& context) {
   const Bill bill = haggler_.bill().value_or(Bill{});
   reported_charges_ = bill.total();
-  outbox_.send(context, home(context),
-               {.running = runs_.started(),
-                .waiting = grant_.tasks,
-                .parked = course_ == Course::parked,
-                .bill = bill,
-                .progress = runs_.least_progress(context.now())});
+  outbox_.send(
+      context, home(context),
+      {.running = runs_.started(),
+       .waiting = grant_.tasks,
+       .parked = course_ == Course::parked,
+       .bill = bill,
+       .progress = runs_.least_progress(context.now()),
+       .fetching = std::min<std::uint64_t>(
+           workspaces_.preparing(), grant_.slots - std::min<std::uint64_t>(grant_.slots, runs_.size())),
+       .shipping = workspaces_.take_shipping()});
 }
 
 void TaskAgent::settle(Context& context) {
@@ -247,6 +268,7 @@ void TaskAgent::settle(Context& context) {
     outbox_.schedule(now);
   }
   if (course_ != Course::dismissed) keep_lease(context);
+  workspaces_.settle(context, course_ == Course::working ? grant_.tasks : RangeSet(), runs_.size());
   // A claim is answered with the bill up to now, which the report should carry.
   const bool awaits_bill = claim(context) && haggler_.bill();
   if (course_ != Course::dismissed) {

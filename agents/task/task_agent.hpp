@@ -12,7 +12,7 @@ namespace souk {
 class TaskAgent final : public Agent {
  public:
   explicit TaskAgent(Grant grant)
-      : grant_(std::move(grant)), outbox_(grant_.reports_sent), runs_(grant_, outbox_) {}
+      : grant_(std::move(grant)), outbox_(grant_.reports_sent), runs_(grant_, outbox_), workspaces_(grant_) {}
 
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
@@ -35,6 +35,7 @@ class TaskAgent final : public Agent {
   void on(Context& context, const Address& from, const Allotment& allotment);
   void on(Context& context, const Address& from, const Vacate& order);
   void on(Context& context, const Address& from, const Bill& bill);
+  void on(Context& context, const Address& from, const WorkspaceReady& answer);
   void on(Context& context, const Address& from, const Rivalry& rivalry);
 
   Address home(const Context& context) const { return {grant_.home, job_of(context.self().agent)}; }
@@ -53,6 +54,7 @@ class TaskAgent final : public Agent {
   Grant grant_;
   Outbox outbox_;
   Runs runs_;
+  Workspaces workspaces_;
   Course course_ = Course::working;
   /// Checkpointed, and not to start again until home has the checkpoint.
   RangeSet in_transit_;

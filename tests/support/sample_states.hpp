@@ -7,7 +7,7 @@ namespace souk::test {
 
 inline Grant sample_grant() {
   const Needs needs{
-      {2, 1 << 20, {{"os", "linux"}}}, DirectoryIdentity{"/work", "boot", 3, 4}, {"/data"}, NodeId{5}};
+      {2, 1 << 20, {{"os", "linux"}}}, DirectoryIdentity{"/work", "boot", 3, 4}, {"/data"}, NodeId{5}, "ada"};
   Grant grant{
       .home = NodeId{0x1122334455667788},
       .recipe = {.command = {"echo", "%{line}"},
@@ -15,14 +15,23 @@ inline Grant sample_grant() {
                  .needs = needs,
                  .limits = {1min, 1 << 21, 6s, true, 7s},
                  .umask = 027,
-                 .discard = {.err = true}},
+                 .discard = {.err = true},
+                 .inputs = {"in"},
+                 .outputs = {"out"},
+                 .columns = {"size"},
+                 .is_script = true},
       .tasks = RangeSet({1, 3}),
       .lines = {{1, "one"}},
       .pasts = {{2, {.attempts = 1, .checkpoint = {8, {9, 10}}, .run_time = 11s, .sent = {12, 13, 14}}}},
       .lease = 30s,
       .under_suspicion = true,
       .moves = 15,
-      .reports_sent = 16};
+      .reports_sent = 16,
+      .slots = 17,
+      .max_running = 18,
+      .shared_inputs = {{"in", EntryKind::file, 0755, {19, {20, 21, 22}, 23}}},
+      .inputs = {
+          {1, {{{"link", EntryKind::link, 0777, {}, "in"}}, {{{{24, {25, 26, 27}, 28}}, {NodeId{29}}}}}}}};
   grant.numbers.append(10, 5, 3);
   return grant;
 }
@@ -47,7 +56,17 @@ inline JobState sample_job_state() {
           .exporting = RangeSet({13, 14}),
           .suspect_below = 15,
           .next_epoch = 16,
-          .longest_line = 17};
+          .longest_line = 17,
+          .spending = {{{"bo", {18}}}, {19}, {20}, 21, 0.5, Funding::bank_away},
+          .prior = {Basis::history, 22s, 23s, 24s},
+          .run_times = {25, 26.5, 27.5},
+          .expectation = Expectation{Verdict::doubtful, WallTime(28s), {29}},
+          .latest_start = WallTime(30s),
+          .speed_of_nodes = 1.5,
+          .predecessors_done = 31,
+          .doom = "failed",
+          .delivers = true,
+          .former_home = NodeId{32}};
 }
 
 }  // namespace souk::test

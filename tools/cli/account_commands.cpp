@@ -15,19 +15,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration bank_timeout = 2s;
-constexpr int tries_at_bank = 5;
 constexpr Duration node_timeout = 2s;
-
-/// For a question that may be asked twice.
-template <class Answer, class Question>
-Answer ask_bank(Connection& connection, const Question& question, const char* consequence) {
-  const Envelope call = make_envelope(address_at(this_node, kinds::teller), {}, question);
-  for (int tries = 0; tries < tries_at_bank; ++tries) {
-    if (const auto answer = connection.exchange(call, bank_timeout)) return open_answer<Answer>(*answer);
-  }
-  throw Error(Fault::unreachable, fmt::format("the bank does not answer; see `souk nodes`; {}", consequence));
-}
 
 std::vector<Person> visible_people(Connection& connection) {
   if (connection.is_admin()) return connection.ask<Members>(kinds::membership, AskPeople{}).people;
@@ -42,7 +30,7 @@ Person person_named(Connection& connection, const std::string& name) {
 }
 
 void print_accounts(Connection& connection, const std::optional<std::string>& only, bool as_json) {
-  const auto balances = ask_bank<Balances>(connection, AskBalances{}, "jobs go on meanwhile");
+  const auto balances = connection.ask<Balances>(kinds::teller, AskBalances{});
   const std::vector<Person> people = visible_people(connection);
   Json listed = Json::array();
   TextTable table({"NAME", "CLASS", "BALANCE", "HELD", "INCOME", "UNIX", "ROLE"});
@@ -121,7 +109,7 @@ int account(const Arguments& arguments) {
   const bool changes = change.admin.has_value() || change.unix_login || change.standing;
   // First, since the change may take away the right to grant.
   if (grant) {
-    ask_bank<Agreed>(connection, *grant, "check `souk accounts` before you grant again");
+    connection.ask<Agreed>(kinds::teller, *grant);
     notice(fmt::format("granted {} credits to {}", grant->amount.whole(), name));
   }
   if (changes) {

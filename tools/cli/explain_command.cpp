@@ -46,12 +46,39 @@ Finding judge(const Census::Entry& node, const Spec& job, const RestingNodes& re
   return finding;
 }
 
-std::string conclusion(const JobStatus& status, const std::vector<Finding>& findings) {
+/// In a workflow, the first step with a task that waits. Its needs come before the later steps' do.
+const Step* waiting_step(const Spec& job) {
+  const auto counts =
+      std::ranges::find_if(job.step_counts, [](const TaskCounts& tasks) { return tasks.queued > 0; });
+  return counts == job.step_counts.end() ? nullptr : &job.steps.at(counts - job.step_counts.begin());
+}
+
+/// What holds it back whatever the nodes offer; empty if nothing does.
+std::string own_restraint(Connection& connection, const JobStatus& status, const Spec& job) {
+  if (status.awaits) return fmt::format("waits for job {} to succeed", job_label(connection, *status.awaits));
+  if (status.tasks.queued > 0 && job.spec.max_running && status.tasks.running >= *job.spec.max_running) {
+    return fmt::format("runs as many tasks as its --max-running {} allows", *job.spec.max_running);
+  }
+  const Step* step = waiting_step(job);
+  if (step == nullptr) return "";
+  RangeSet earlier = step->needs;
+  earlier.insert(step->sources);
+  std::vector<std::string> awaited;
+  earlier.for_each([&](std::uint64_t position) {
+    if (job.step_counts.at(position).running > 0) awaited.push_back(printable(job.steps.at(position).name));
+  });
+  return awaited.empty() ? ""
+                         : fmt::format("has {} waiting for {}", printable(step->name), list_some(awaited));
+}
+
+std::string conclusion(const JobStatus& status, const std::string& restraint,
+                       const std::vector<Finding>& findings) {
   if (status.finished)
     return fmt::format("has ended, {}: {}", name_of(status.state), summarize(status.tasks));
   if (status.state == State::cancelled) return "is cancelled, and its last tasks are being stopped";
   if (status.is_reviving) return "was restored, and waits up to a lease for other nodes and its former tasks";
   if (status.home_is_full) return fmt::format("is held up: {}", full_home_advice);
+  if (!restraint.empty()) return restraint;
   if (status.funding != Funding::sound) return describe_funding(status);
   if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
   const bool some_fit = std::ranges::any_of(findings, &Finding::fits);
@@ -64,17 +91,20 @@ int explain(const Arguments& arguments) {
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
   const JobStatus status = job.status();
   std::vector<Finding> findings;
+  std::string restraint;
   if (!status.finished) {
-    const auto spec = job.ask<Spec>(AskSpec{});
+    auto spec = job.ask<Spec>(AskSpec{});
+    restraint = own_restraint(connection, status, spec);
+    if (const Step* step = waiting_step(spec)) spec.spec.recipe.needs = step->spec.recipe.needs;
     // Asked of the job's home, since it is what the home can reach that counts.
     const auto census =
         connection.ask<Census>(address_at(job.home(), kinds::census), TakeCensus{spec.spec.recipe.needs});
     const auto resting =
         connection.ask<RestingNodes>(address_at(job.home(), kinds::broker), AskResting{job.id()});
     for (const Census::Entry& node : census.nodes)
-      findings.push_back(judge(node, spec, resting, status.tasks.queued > 0));
+      findings.push_back(judge(node, spec, resting, status.tasks.queued > 0 && restraint.empty()));
   }
-  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, findings));
+  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, restraint, findings));
   if (arguments.has("json")) {
     Json nodes = Json::array();
     for (const Finding& finding : findings) {

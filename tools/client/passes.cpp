@@ -20,11 +20,15 @@ void leave_passes_for(const JobSpec& spec, const std::string& account) {
 
 }  // namespace
 
-void leave_passes(const Connection& connection, const JobSpec& spec, const std::vector<Step>& steps) {
-  const Login* login = connection.login();
-  if (login == nullptr) return;
-  leave_passes_for(spec, login->account());
-  for (const Step& step : steps) leave_passes_for(step.spec, login->account());
+void leave_passes(Connection& connection, const JobSpec& spec, const std::vector<Step>& steps) {
+  const std::string account = connection.account();
+  const auto is_anothers = [&](const auto& entry) {
+    return !entry.second.removed && entry.second.owner != account;
+  };
+  if (connection.login() == nullptr && std::ranges::none_of(connection.roster().members(), is_anothers))
+    return;
+  leave_passes_for(spec, account);
+  for (const Step& step : steps) leave_passes_for(step.spec, account);
 }
 
 }  // namespace souk

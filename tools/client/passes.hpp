@@ -6,7 +6,7 @@
 
 namespace souk {
 
-/// Only a login leaves any. The owner of a node needs none on it.
-void leave_passes(const Connection& connection, const JobSpec& spec, const std::vector<Step>& steps);
+/// None are needed while every node belongs to the job's own account.
+void leave_passes(Connection& connection, const JobSpec& spec, const std::vector<Step>& steps);
 
 }  // namespace souk

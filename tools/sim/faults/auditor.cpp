@@ -5,6 +5,7 @@
 
 #include "agents/desk/job_register.hpp"
 #include "platform/codec/digest.hpp"
+#include "tools/sim/faults/pipeline.hpp"
 #include "tools/sim/faults/treasury.hpp"
 
 namespace souk::sim {
@@ -77,6 +78,10 @@ void Auditor::check_start(const RunFacts& facts, const Run& run) {
   require(memory <= node.profile.capacity.memory, "{} has sold more memory than it has", node.name);
   const PlannedJob& job = jobs_.at(run.task.job);
   if (!job.spec().recipe.runs_in_place()) return;
+  const auto running = std::ranges::count_if(
+      runs_, [&](const auto& entry) { return entry.second.task.job == job.number && !entry.second.paused; });
+  require(!job.spec().max_running || std::cmp_less_equal(running, *job.spec().max_running),
+          "job {} runs more tasks at once than it may", job.number);
   require(node.sees_shared_directory, "job {} runs in the wrong directory, on {}", job.number, node.name);
   const TaskIndex index = job.spec().numbers.index_of(run.task.task).value_or(0);
   const bool is_granted = std::ranges::any_of(site_.hosts(), [&](VirtualHost& host) {
@@ -126,17 +131,32 @@ void Auditor::check_result(VirtualHost& host, const JobId& id, TaskIndex index, 
   const PlannedJob& job = jobs_.at(std::stoul(state->name));
   const TaskName name{job.number, job.spec().numbers.number_of(index)};
   const bool is_first = accepted_.emplace(std::pair(name, record.round), digest(stored)).second;
-  require(is_first && !succeeded_.contains(name), "job {} task {} has had a second result accepted", name.job,
-          name.task);
+  // A task whose intermediate files are lost runs again.
+  const bool is_read = job.submission.workflow && index < job.submission.workflow->steps.back().first;
+  require(is_read || (is_first && !succeeded_.contains(name)),
+          "job {} task {} has had a second result accepted", name.job, name.task);
   if (record.result.state != State::done) return;
   succeeded_.insert(name);
   const Bytes output = stored_output(Records(host.disk(), id), index, record.output);
   require(is_whole_output(job, name.task, output), "job {} task {} is done without its whole output on disk",
           name.job, name.task);
+  if (job.staged_bytes && !is_read) check_delivery(job, name.task, record);
   if (!job.spec().writes_files()) return;
   const auto file = site_.shared_files().files.find(output_file(name));
   require(file != site_.shared_files().files.end() && file->second == output,
           "job {} task {} is done without its file", name.job, name.task);
+}
+
+void Auditor::check_delivery(const PlannedJob& job, std::uint64_t task, const ResultRecord& record) {
+  for (const auto& [path, file] : expected_outputs_of(job, task)) {
+    require(record.files.size() == 1 && record.files.front().path == path,
+            "job {} task {} is done without its staged output", job.number, task);
+    if (!record.is_delivered) return site_.world().tally("staged output kept for a client");
+    site_.world().tally("staged output delivered");
+    const auto found = site_.shared_files().files.find(fmt::format("{}/{}", Site::shared_directory, path));
+    require(found != site_.shared_files().files.end() && found->second == file.content,
+            "job {} task {} has delivered the wrong bytes", job.number, task);
+  }
 }
 
 bool Auditor::has_waiting_task(const StoredJob& job) const {
@@ -145,7 +165,7 @@ bool Auditor::has_waiting_task(const StoredJob& job) const {
     if (run.task.job == job.plan->number) live.insert(run.task.task);
   }
   const JobState& state = job.state;
-  return !state.cancelled &&
+  return !state.cancelled && !job.plan->submission.workflow && !job.plan->spec().max_running &&
          state.done + state.failed + state.exporting.size() + state.held_back.size() + live.size() <
              state.total;
 }

@@ -53,6 +53,7 @@ class Auditor {
   void check_alone(const Run& run) const;
   void check_commit(VirtualHost& host, const std::vector<Write>& batch);
   void check_result(VirtualHost& host, const JobId& id, TaskIndex index, const Bytes& stored);
+  void check_delivery(const PlannedJob& job, std::uint64_t task, const ResultRecord& record);
   bool has_waiting_task(const StoredJob& job) const;
 
   Site& site_;

@@ -44,11 +44,12 @@ void await_jobs(Site& site, Auditor& auditor) {
 void await_empty_nodes(Site& site, const Auditor& auditor) {
   const auto is_empty = [&] {
     return !auditor.has_processes() && std::ranges::all_of(site.hosts(), [&](VirtualHost& host) {
-      return host.processes().run_count() == 0 && site.node(host.id()).is_vacant();
+      return host.processes().run_count() == 0 && host.volume().workspace_count() == 0 &&
+             site.node(host.id()).is_vacant();
     });
   };
   require(is_empty() || site.world().run_until(is_empty, time_to_clear_up),
-          "a process or a task agent outlives its job");
+          "a process, a workspace or a task agent outlives its job");
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ void Users::meddle(PlannedJob& job) {
     });
   } else if (choice < 6) {
     job.may_be_retried = true;
-    client.call(address, Retry{job.spec()});
+    client.call(address, Retry{job.spec(), job.submission.workflow.value_or(Workflow{}).steps});
   } else {
     job.may_be_forgotten = true;
     client.call(address, Forget{});
@@ -87,7 +87,15 @@ void Users::check_task(const StoredJob& job, std::uint64_t number, const TaskRes
   const auto expect = [&](bool holds, const char* complaint) {
     require(holds, "job {} task {} {}", plan.number, number, complaint);
   };
-  expect(task.attempts <= starts, "is charged with an attempt that never started");
+  if (task.cause.reason == Reason::dependency) {
+    const auto has_other_cause = [](const FailureGroup& group) {
+      return group.cause.reason != Reason::dependency;
+    };
+    return expect(std::ranges::any_of(job.state.failures, has_other_cause),
+                  "has failed for a task that has not");
+  }
+  // A node whose disk is full fails a task while it prepares its directory.
+  expect(task.attempts <= starts || plan.staged_bytes, "is charged with an attempt that never started");
   if (task.state == State::cancelled) return expect(plan.may_be_cancelled, "is cancelled unasked");
   if (task.cause.reason == Reason::node_lost)
     return expect(task.attempts >= limits::losses_of_task, "was given up too soon");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "platform/codec/digest.hpp"
+#include "tools/sim/faults/pipeline.hpp"
 #include "tools/sim/faults/site.hpp"
 
 namespace souk::sim {
@@ -94,12 +95,17 @@ PlannedJob draw_job(Random& random, std::size_t number, std::uint32_t grid_cpus,
     job.recovers = random.chance(0.5);
     spec.retries = job.recovers ? 1 : random.below(3);
   }
+  if (random.chance(0.08)) spec.max_running = 1 + random.below(3);
+  if (random.chance(0.25)) stage_files(random, job);
   return job;
 }
 
 void set_directory(PlannedJob& job, const DirectoryIdentity& directory) {
   JobSpec& spec = job.submission.spec;
   spec.directory = directory;
+  if (job.submission.workflow) {
+    for (Step& step : job.submission.workflow->steps) step.spec.directory = directory;
+  }
   if (spec.recipe.runs_in_place()) spec.recipe.needs.directory = directory;
 }
 
@@ -121,6 +127,7 @@ Program program_for(const PlannedJob& job, const RunFacts& facts, std::uint64_t 
       .exit_code = job.fails(task) && (is_first || !job.recovers) ? 3 : 0,
       .early_out = fmt::format("{}run {}\n", heading(job, task, facts.order.arguments.at(3)), serial),
       .time_to_stop = Random(serial).between(0s, 300ms)};
+  if (job.staged_bytes) program.files = outputs_of(job, task, *facts.workspace);
   saved.log += program.early_out;
   program.out = filler(job.output_bytes, serial);
   program.out += seal(saved.log + program.out);

@@ -14,6 +14,8 @@ struct PlannedJob {
   Duration run_time{};
   std::size_t output_bytes = 0;
   std::size_t checkpoint_bytes = 0;
+  /// Set if its tasks stage files.
+  std::optional<std::size_t> staged_bytes;
   /// Every task with a multiple of this as its number fails; none if zero.
   std::uint64_t fails_every = 0;
   /// Those tasks fail only on their first attempt.
