@@ -47,7 +47,7 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
   return order;
 }
 
-void Runs::start(Context& context, TaskIndex task, Workspaces::Workspace workspace) {
+void Runs::start(Context& context, TaskIndex task, Preparations::Workspace workspace) {
   const TaskPast past = past_of(task);
   const Run& run = runs_[++last_run_] = {.task = task,
                                          .started = context.wall(),

@@ -6,7 +6,7 @@
 
 #include "agents/protocol/market_protocol.hpp"
 #include "agents/task/outbox.hpp"
-#include "agents/task/workspaces.hpp"
+#include "agents/task/preparations.hpp"
 
 namespace souk {
 
@@ -15,7 +15,7 @@ class Runs {
   Runs(Grant& grant, Outbox& outbox) : grant_(grant), outbox_(outbox) {}
 
   /// Without a workspace, it runs in place or in an empty directory.
-  void start(Context& context, TaskIndex task, Workspaces::Workspace workspace);
+  void start(Context& context, TaskIndex task, Preparations::Workspace workspace);
   /// Resumes or pauses tasks until `wanted` run. Returns how many more would have to start.
   std::uint32_t run_at_most(Context& context, std::uint32_t wanted);
   /// In-place tasks run until then.

@@ -142,7 +142,7 @@ void TaskAgent::schedule_receipts(Instant now) {
 }
 
 void TaskAgent::on(Context& context, const Address& /*from*/, const WorkspaceReady& answer) {
-  const std::optional<Workspaces::Failure> failure = workspaces_.on(context, answer);
+  const std::optional<Preparations::Failure> failure = preparations_.on(context, answer);
   if (course_ != Course::working) return;
   outbox_.schedule(context.now() + (failure ? 0s : report_delay));
   if (!failure || !grant_.tasks.contains(failure->task)) return;
@@ -162,7 +162,8 @@ RangeSet TaskAgent::startable(Instant now) const {
       runs_.draining() >= max_draining_runs) {
     return {};
   }
-  RangeSet tasks = workspaces_.are_needed() ? grant_.tasks.intersection(workspaces_.ready()) : grant_.tasks;
+  RangeSet tasks =
+      preparations_.are_needed() ? grant_.tasks.intersection(preparations_.ready()) : grant_.tasks;
   tasks.erase(in_transit_);
   if (!grant_.max_running) return tasks;
   return tasks.take_lowest(*grant_.max_running - std::min<std::uint64_t>(*grant_.max_running, runs_.size()));
@@ -172,7 +173,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Allotment& a
   if (allotment.evict_one) return runs_.evict_one(context, allotment.running);
   const RangeSet starting =
       startable(context.now()).take_lowest(runs_.run_at_most(context, allotment.running));
-  starting.for_each([&](TaskIndex task) { runs_.start(context, task, workspaces_.take(task)); });
+  starting.for_each([&](TaskIndex task) { runs_.start(context, task, preparations_.take(task)); });
   grant_.tasks.erase(starting);
   if (!starting.empty()) outbox_.schedule(context.now() + (grant_.under_suspicion ? 0s : report_delay));
   // The resource agent takes its allotment as met, so it must hear from this agent even if nothing changed.
@@ -250,8 +251,8 @@ void TaskAgent::report(Context& context) {
        .bill = bill,
        .progress = runs_.least_progress(context.now()),
        .fetching = std::min<std::uint64_t>(
-           workspaces_.preparing(), grant_.slots - std::min<std::uint64_t>(grant_.slots, runs_.size())),
-       .shipping = workspaces_.take_shipping()});
+           preparations_.preparing(), grant_.slots - std::min<std::uint64_t>(grant_.slots, runs_.size())),
+       .shipping = preparations_.take_shipping()});
 }
 
 void TaskAgent::settle(Context& context) {
@@ -268,7 +269,7 @@ void TaskAgent::settle(Context& context) {
     outbox_.schedule(now);
   }
   if (course_ != Course::dismissed) keep_lease(context);
-  workspaces_.settle(context, course_ == Course::working ? grant_.tasks : RangeSet(), runs_.size());
+  preparations_.settle(context, course_ == Course::working ? grant_.tasks : RangeSet(), runs_.size());
   // A claim is answered with the bill up to now, which the report should carry.
   const bool awaits_bill = claim(context) && haggler_.bill();
   if (course_ != Course::dismissed) {

@@ -12,7 +12,10 @@ namespace souk {
 class TaskAgent final : public Agent {
  public:
   explicit TaskAgent(Grant grant)
-      : grant_(std::move(grant)), outbox_(grant_.reports_sent), runs_(grant_, outbox_), workspaces_(grant_) {}
+      : grant_(std::move(grant)),
+        outbox_(grant_.reports_sent),
+        runs_(grant_, outbox_),
+        preparations_(grant_) {}
 
   void start(Context& context) override;
   void receive(Context& context, const Envelope& envelope) override;
@@ -54,7 +57,7 @@ class TaskAgent final : public Agent {
   Grant grant_;
   Outbox outbox_;
   Runs runs_;
-  Workspaces workspaces_;
+  Preparations preparations_;
   Course course_ = Course::working;
   /// Checkpointed, and not to start again until home has the checkpoint.
   RangeSet in_transit_;

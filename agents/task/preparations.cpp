@@ -1,4 +1,4 @@
-#include "agents/task/workspaces.hpp"
+#include "agents/task/preparations.hpp"
 
 #include <fmt/format.h>
 #include <set>
@@ -16,7 +16,7 @@ constexpr std::uint64_t telling_transfer = 4 << 20;
 
 }  // namespace
 
-void Workspaces::prepare(Context& context, TaskIndex task, Entry& entry) {
+void Preparations::prepare(Context& context, TaskIndex task, Entry& entry) {
   PrepareWorkspace order{++last_number_, grant_.recipe.needs.account, grant_.shared_inputs};
   if (const auto own = grant_.inputs.find(task); own != grant_.inputs.end()) {
     order.files.insert(order.files.end(), own->second.files.begin(), own->second.files.end());
@@ -37,7 +37,7 @@ void Workspaces::prepare(Context& context, TaskIndex task, Entry& entry) {
   context.notify(context.local(kinds::content), order);
 }
 
-void Workspaces::settle(Context& context, const RangeSet& waiting, std::size_t started) {
+void Preparations::settle(Context& context, const RangeSet& waiting, std::size_t started) {
   if (!are_needed()) return;
   for (auto entry = prepared_.begin(); entry != prepared_.end();) {
     if (waiting.contains(entry->first)) {
@@ -56,14 +56,14 @@ void Workspaces::settle(Context& context, const RangeSet& waiting, std::size_t s
   });
 }
 
-bool Workspaces::is_from_home(TaskIndex task, const Blob& blob) const {
+bool Preparations::is_from_home(TaskIndex task, const Blob& blob) const {
   const auto own = grant_.inputs.find(task);
   return own == grant_.inputs.end() || std::ranges::none_of(own->second.sources, [&](const Sourced& source) {
            return std::ranges::binary_search(source.blobs, blob);
          });
 }
 
-std::optional<Workspaces::Failure> Workspaces::on(Context& context, const WorkspaceReady& answer) {
+std::optional<Preparations::Failure> Preparations::on(Context& context, const WorkspaceReady& answer) {
   const auto found = std::ranges::find(prepared_, answer.workspace,
                                        [](const auto& entry) { return entry.second.workspace.number; });
   if (found == prepared_.end()) return std::nullopt;
@@ -96,7 +96,7 @@ std::optional<Workspaces::Failure> Workspaces::on(Context& context, const Worksp
   return std::nullopt;
 }
 
-Workspaces::Workspace Workspaces::take(TaskIndex task) {
+Preparations::Workspace Preparations::take(TaskIndex task) {
   ready_.erase(task);
   auto entry = prepared_.extract(task);
   return entry ? std::move(entry.mapped().workspace) : Workspace{};

@@ -6,7 +6,7 @@
 
 namespace souk {
 
-class Workspaces {
+class Preparations {
  public:
   struct Workspace {
     std::uint64_t number = 0;
@@ -19,7 +19,7 @@ class Workspaces {
     std::string lost_input;
   };
 
-  explicit Workspaces(const Grant& grant) : grant_(grant) {}
+  explicit Preparations(const Grant& grant) : grant_(grant) {}
 
   bool are_needed() const { return !grant_.recipe.inputs.empty() || !grant_.recipe.outputs.empty(); }
   /// Prepares for the first of `waiting`, and discards what was prepared for other tasks.
