@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Souk LANGUAGES CXX)
+project(Souk VERSION 0.1.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -52,14 +52,28 @@ souk_library(souk_routing routing)
 souk_library(souk_agents agents)
 target_link_libraries(souk_agents PUBLIC souk_market souk_routing souk_platform)
 
-souk_library(souk_tools tools/client tools/daemon tools/cli)
-target_link_libraries(souk_tools PUBLIC souk_agents PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json
-  tomlplusplus::tomlplusplus)
+set(public_headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
+souk_library(souk_client tools/client)
+target_include_directories(souk_client PUBLIC ${public_headers})
+target_link_libraries(souk_client PRIVATE souk_agents tomlplusplus::tomlplusplus)
+add_library(souk::client ALIAS souk_client)
+
+# An agent's library links to nothing of Souk's.
+add_library(souk_agent INTERFACE)
+target_include_directories(souk_agent INTERFACE ${public_headers})
+target_link_libraries(souk_agent INTERFACE Boost::serialization)
+add_library(souk::agent ALIAS souk_agent)
+
+souk_library(souk_tools tools/daemon tools/cli)
+target_link_libraries(souk_tools PUBLIC souk_client souk_agents PRIVATE CLI11::CLI11
+  nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 
 add_executable(souk tools/main.cpp)
 target_link_libraries(souk PRIVATE souk_tools)
 
 add_subdirectory(tools/sim)
+include(cmake/Install.cmake)
 
 if(SOUK_BUILD_TESTS)
   enable_testing()

@@ -1,7 +1,7 @@
 // Changes what an unfinished job pays, without touching its tasks.
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job_options.hpp"
 #include "tools/cli/money_advice.hpp"
+#include "tools/client/job_options.hpp"
 
 namespace souk {
 namespace {

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "agents/protocol/staging_protocol.hpp"
 #include "platform/files/directory_identity.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
@@ -12,27 +9,6 @@
 
 namespace souk {
 namespace {
-
-/// The bar lasts as long as the function. What is over in a moment shows none.
-Progress bar_for(const char* activity) {
-  return [activity, bar = std::make_shared<ProgressBar>(), drawn = HostClock().now()](
-             std::uint64_t done, std::uint64_t total) mutable {
-    const Instant now = HostClock().now();
-    if (now < drawn + ProgressBar::redraw_interval) return;
-    drawn = now;
-    bar->show(activity, done, total, fmt::format("{} of {}", format_size(done), format_size(total)));
-  };
-}
-
-bool stages_out(const Spec& job) {
-  return !job.spec.recipe.outputs.empty() ||
-         std::ranges::any_of(job.steps, [](const Step& step) { return !step.spec.recipe.outputs.empty(); });
-}
-
-bool is_seen_here(const DirectoryIdentity& directory) {
-  const std::optional<DirectoryIdentity> here = identify_directory(directory.path);
-  return here && here->inode == directory.inode;
-}
 
 std::size_t fetch_into(Connection& connection, JobHandle& job, const Manifest& files,
                        const std::string& directory) {
@@ -68,21 +44,23 @@ int fetch(const Arguments& arguments) {
 
 }  // namespace
 
-Manifest stage_inputs(Connection& connection, const std::string& directory,
-                      const std::vector<std::string>& patterns) {
-  if (patterns.empty()) return {};
-  ScannedTree tree = scan_inputs(directory, patterns, bar_for("reading"));
-  upload(connection, directory, tree, bar_for("uploading"));
-  return std::move(tree.manifest);
+Progress bar_for(const char* activity) {
+  return [activity, bar = std::make_shared<ProgressBar>(), drawn = HostClock().now()](
+             std::uint64_t done, std::uint64_t total) mutable {
+    const Instant now = HostClock().now();
+    if (now < drawn + ProgressBar::redraw_interval) return;
+    drawn = now;
+    bar->show(activity, done, total, fmt::format("{} of {}", format_size(done), format_size(total)));
+  };
 }
 
 void fetch_if_undelivered(Connection& connection, JobHandle& job) {
-  const std::optional<Spec> spec = job.ask_if_there<Spec>(AskSpec{});
-  if (!spec || !stages_out(*spec) || job.ask<OutputList>(ListOutputs{}).delivered) return;
-  if (!is_seen_here(spec->spec.directory))
+  const std::optional<DirectoryIdentity> directory = directory_awaiting_outputs(job);
+  if (!directory) return;
+  if (!is_seen_here(*directory))
     return notice(fmt::format("the outputs of job {0} are at its home; `souk fetch {0}` brings them here",
                               job.label()));
-  fetch_into(connection, job, list_outputs(job), spec->spec.directory.path);
+  fetch_into(connection, job, list_outputs(job), directory->path);
 }
 
 Command fetch_command() {

@@ -5,9 +5,8 @@
 
 namespace souk {
 
-/// Finds, hashes and uploads what the patterns match.
-Manifest stage_inputs(Connection& connection, const std::string& directory,
-                      const std::vector<std::string>& patterns);
+/// The bar lasts as long as the function. What is over in a moment shows none.
+Progress bar_for(const char* activity);
 
 /// For a job that has ended: fetches its outputs if its home cannot write them and this host sees its
 /// directory.

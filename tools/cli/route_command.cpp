@@ -4,8 +4,8 @@
 #include "agents/protocol/node_protocol.hpp"
 #include "agents/protocol/routing_protocol.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/job_options.hpp"
 #include "tools/cli/json_output.hpp"
+#include "tools/client/job_options.hpp"
 
 namespace souk {
 namespace {

@@ -8,12 +8,13 @@
 #include "tools/cli/file_transfers.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/interrupts.hpp"
-#include "tools/cli/job_options.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/cli/workflow_file.hpp"
+#include "tools/client/job_options.hpp"
 #include "tools/client/passes.hpp"
+#include "tools/client/submission.hpp"
 #include "tools/daemon/background.hpp"
 
 namespace souk {
@@ -60,20 +61,7 @@ void warn_of_missing_program(const JobSpec& spec) {
 }
 
 JobDraft draft_job(const Arguments& arguments) {
-  return names_workflow(arguments) ? describe_workflow(arguments) : describe_job(arguments);
-}
-
-std::vector<JobId> jobs_named(Connection& connection, const std::vector<std::string>& names) {
-  std::vector<JobId> jobs;
-  for (const std::string& name : names) jobs.push_back(JobHandle::named(connection, name).status().job);
-  return jobs;
-}
-
-/// Adds what takes a grid to find out, and sends the inputs ahead.
-void complete(Connection& connection, JobDraft& draft) {
-  JobSpec& spec = draft.job.spec;
-  spec.after = jobs_named(connection, draft.after);
-  if (!draft.inputs.empty()) draft.job.inputs = stage_inputs(connection, spec.directory.path, draft.inputs);
+  return names_workflow(arguments) ? describe_workflow(arguments) : describe_job(arguments, notice);
 }
 
 /// The job's own spec, or for a workflow those of its first few steps that differ in program or needs.
@@ -157,7 +145,7 @@ int run(const Arguments& arguments) {
     }
   }
   Connection connection(directory);
-  complete(connection, draft);
+  complete(connection, draft, bar_for);
   std::signal(SIGPIPE, SIG_IGN);
   catch_interrupts("interrupted while submitting; `souk status` shows whether the job exists");
   JobHandle job = JobHandle::submit(connection, draft.job);
@@ -189,7 +177,7 @@ int submit(const Arguments& arguments) {
   JobDraft draft = draft_job(arguments);
   if (arguments.has("dry-run")) return dry_run(draft.job);
   Connection connection(directory_of(arguments));
-  complete(connection, draft);
+  complete(connection, draft, bar_for);
   JobHandle job = JobHandle::submit(connection, draft.job);
   print(job.label() + '\n');
   const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
@@ -234,8 +222,7 @@ Command run_command() {
           .summary = "Run a command on the grid, show its output and exit as it did",
           .operands = Operands::program,
           .operand_name = "-- PROGRAM [ARGUMENT...] | FILE.toml",
-          .options =
-              joined({task_set_options(), file_options(), job_options(), {after_option(), dry_run_option()}}),
+          .options = joined({submission_options(), {dry_run_option()}}),
           .footer = fmt::format(
               "{}Ctrl-C cancels the job. If no grid was ever set up, this starts one node here.\n\n"
               "Example:\n  souk run --array 1-8 -- ./simulate --seed %{{task}}",
@@ -249,10 +236,7 @@ Command submit_command() {
       .summary = "Queue a job, and print its id once it is on disk",
       .operands = Operands::program,
       .operand_name = "-- PROGRAM [ARGUMENT...] | FILE.toml",
-      .options = joined({task_set_options(),
-                         file_options(),
-                         job_options(),
-                         {after_option(), dry_run_option(), wait_option()}}),
+      .options = joined({submission_options(), {dry_run_option(), wait_option()}}),
       .footer = fmt::format(
           "{}\nExamples:\n  souk submit --array 1-1000 --stdout 'out/%{{task}}.txt' -- ./simulate %{{task}}\n"
           "  ls *.wav | souk submit --each-line - -- flac %{{line}}",

@@ -9,7 +9,8 @@
 
 #include "agents/job/limits.hpp"
 #include "platform/core/error.hpp"
-#include "tools/cli/job_options.hpp"
+#include "tools/cli/output.hpp"
+#include "tools/client/job_options.hpp"
 #include "tools/client/toml_text.hpp"
 #include "tools/client/user_files.hpp"
 
@@ -226,7 +227,7 @@ StepDraft draft_step(const Section& task, const JobSpec& job, const JobSpec& def
   set_command(task, recipe);
   task.blame([&] {
     apply_to_step(task.arguments, job, step);
-    draft.lines = apply_task_set(task.arguments, step.spec);
+    draft.lines = apply_task_set(task.arguments, step.spec, notice);
   });
   if (const std::string objection = objection_to(step.spec); !objection.empty())
     task.reject(option_with_placeholder(task, objection), objection);

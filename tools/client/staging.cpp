@@ -170,6 +170,22 @@ void upload(Connection& connection, const std::string& directory, const ScannedT
   }
 }
 
+bool stages_out(const Spec& job) {
+  return !job.spec.recipe.outputs.empty() ||
+         std::ranges::any_of(job.steps, [](const Step& step) { return !step.spec.recipe.outputs.empty(); });
+}
+
+bool is_seen_here(const DirectoryIdentity& directory) {
+  const std::optional<DirectoryIdentity> here = identify_directory(directory.path);
+  return here && here->inode == directory.inode;
+}
+
+std::optional<DirectoryIdentity> directory_awaiting_outputs(JobHandle& job) {
+  const std::optional<Spec> spec = job.ask_if_there<Spec>(AskSpec{});
+  if (!spec || !stages_out(*spec) || job.ask<OutputList>(ListOutputs{}).delivered) return std::nullopt;
+  return spec->spec.directory;
+}
+
 Manifest list_outputs(JobHandle& job) {
   std::vector<ManifestEntry> entries;
   for (std::optional<TaskIndex> from = 0; from;) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform/content/scan.hpp"
+#include "platform/files/directory_identity.hpp"
 #include "tools/client/job_handle.hpp"
 
 namespace souk {
@@ -10,6 +11,11 @@ namespace souk {
 /// goes on next time where it stopped.
 void upload(Connection& connection, const std::string& directory, const ScannedTree& tree,
             const Progress& progress = {});
+
+bool stages_out(const Spec& job);
+bool is_seen_here(const DirectoryIdentity& directory);
+/// For a job that has ended: its directory, if it stages out files that its home cannot write there.
+std::optional<DirectoryIdentity> directory_awaiting_outputs(JobHandle& job);
 
 /// Of the job's tasks that are done. Their content is at the job's home.
 Manifest list_outputs(JobHandle& job);

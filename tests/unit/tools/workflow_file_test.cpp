@@ -6,7 +6,7 @@
 
 #include "tests/support/failure.hpp"
 #include "tests/support/temporary_directory.hpp"
-#include "tools/cli/job_options.hpp"
+#include "tools/client/job_options.hpp"
 
 namespace souk::test {
 namespace {

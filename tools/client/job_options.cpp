@@ -1,4 +1,4 @@
-#include "tools/cli/job_options.hpp"
+#include "tools/client/job_options.hpp"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -10,7 +10,6 @@
 #include "agents/job/limits.hpp"
 #include "platform/content/pattern.hpp"
 #include "platform/files/directory_identity.hpp"
-#include "tools/cli/output.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/table_file.hpp"
@@ -131,17 +130,17 @@ std::vector<std::string> names_in_placeholders(const JobSpec& spec) {
   return names;
 }
 
-Lines read_tasks(const std::string& option, const std::string& path, JobSpec& spec) {
+Lines read_tasks(const std::string& option, const std::string& path, JobSpec& spec, const Remark& remark) {
   const std::string file = path == "-" ? "standard input" : path;
   const Bytes content = read_user_file(path, limits::all_lines_bytes - 1);
   if (option == "each-line") {
     Lines lines = split_lines(file, content);
     if (lines.text.find(" \n") != Bytes::npos)
-      notice(fmt::format("some lines of {} end in a space, which their tasks will get too", file));
+      remark(fmt::format("some lines of {} end in a space, which their tasks will get too", file));
     return lines;
   }
   ParameterTable table = parse_table(file, content, names_in_placeholders(spec));
-  for (const std::string& remark : table.remarks) notice(remark);
+  for (const std::string& sentence : table.remarks) remark(sentence);
   spec.recipe.columns = std::move(table.columns);
   return std::move(table.rows);
 }
@@ -184,6 +183,14 @@ std::vector<Option> job_options() {
           {"max-running", "N", "Run at most this many tasks at once"}};
 }
 
+std::vector<Option> submission_options() {
+  std::vector<Option> options;
+  for (const std::vector<Option>& group :
+       {task_set_options(), file_options(), job_options(), {after_option()}})
+    options.insert(options.end(), group.begin(), group.end());
+  return options;
+}
+
 void apply_job_options(const Arguments& arguments, JobSpec& spec) {
   spec.name = arguments.value("name").value_or(spec.name);
   if (const auto text = arguments.value("retries"))
@@ -210,7 +217,7 @@ JobSpec new_job(std::vector<Bytes> command) {
   if (failure || !here)
     throw Error(Fault::input, "the current directory is gone or cannot be entered; change to another");
   JobSpec spec{.name = fs::path(command.front()).filename().string().substr(0, limits::name_bytes),
-               .recipe = {.command = std::move(command), .needs = {.directory = here}, .umask = umask(0)},
+               .recipe = {.command = std::move(command), .needs = {.directory = here}, .umask = umask(077)},
                .numbers = TaskNumbers::from_one_to(1),
                .directory = *here};
   umask(spec.recipe.umask);
@@ -221,7 +228,7 @@ JobSpec new_job(std::vector<Bytes> command) {
   return spec;
 }
 
-Bytes apply_task_set(const Arguments& arguments, JobSpec& spec) {
+Bytes apply_task_set(const Arguments& arguments, JobSpec& spec, const Remark& remark) {
   std::string chosen;
   for (const char* option : {"array", "each-line", "each-row"}) {
     if (!arguments.has(option)) continue;
@@ -231,17 +238,17 @@ Bytes apply_task_set(const Arguments& arguments, JobSpec& spec) {
   }
   if (chosen == "array") spec.numbers = parse_array("--array", *arguments.value(chosen));
   if (!chosen.starts_with("each")) return {};
-  Lines lines = read_tasks(chosen, *arguments.value(chosen), spec);
+  Lines lines = read_tasks(chosen, *arguments.value(chosen), spec, remark);
   spec.has_lines = true;
   spec.numbers = TaskNumbers::from_one_to(lines.count);
   if (const auto line = find_repeated_line(lines)) spec.repeated_line = line->substr(0, quoted_line_bytes);
   return std::move(lines.text);
 }
 
-JobDraft describe_job(const Arguments& arguments) {
+JobDraft describe_job(const Arguments& arguments, const Remark& remark) {
   Submit job{new_job(arguments.operands)};
   apply_job_options(arguments, job.spec);
-  job.lines = apply_task_set(arguments, job.spec);
+  job.lines = apply_task_set(arguments, job.spec, remark);
   require_sound(job.spec);
   JobDraft draft = check_files(std::move(job));
   draft.after = arguments.values("after");
