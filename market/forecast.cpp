@@ -29,6 +29,8 @@ constexpr double loss_kept_a_step = 0.99;
 /// A rule that has erred 4% more than the best gets about half its weight.
 constexpr double strictness = 16;
 
+constexpr double worth_grades = 5;
+
 constexpr Duration attendance_memory = 30 * 24h;
 /// No busy node is this late with a sample.
 constexpr Duration shortest_suspend = 2min;
@@ -165,6 +167,11 @@ Reliability Attendance::reliability() const {
 double HostOutlook::pace(std::uint32_t cpus) const {
   const double wanted = std::min(cpus, cores) + soon.load.best;
   return cores > 0 && wanted > cores ? cores / wanted : 1;
+}
+
+double HostOutlook::worth(std::uint32_t cpus, Duration run_time) const {
+  return std::max(1.0, std::round(worth_grades * pace(cpus) * reliability.chance_up(0s, run_time))) /
+         worth_grades;
 }
 
 void HostRecord::Trend::add(double value, std::int64_t steps_passed) {

@@ -98,6 +98,9 @@ struct HostOutlook {
 
   /// The share of their full speed that tasks on `cpus` cores can soon expect, beside the outside load.
   double pace(std::uint32_t cpus) const;
+  /// For choosing a node: its pace times the chance that it outlasts the task. It is coarse, so that noise
+  /// does not reorder nodes, and never 0.
+  double worth(std::uint32_t cpus, Duration run_time) const;
 };
 
 /// All that a node remembers of its host.

@@ -206,6 +206,7 @@ Survey Pool::survey_for(const JobId& id, const std::map<NodeId, double>& own_cor
 
 void Pool::rank(Candidate& candidate) const {
   NodeView view = view_of(*candidate.offer);
+  view.speed *= candidate.offer->outlook.worth(candidate.offer->capacity.cpus, task_.best);
   if (terms_.job == JobId{}) view.rivals.demand = candidate.offer->wanted_by_others;
   candidate.rank = {candidate.free_slots == 0, rank_node(aim_, task_, view, candidate.own_cores),
                     candidate.crowding};

@@ -6,6 +6,7 @@
 #include "agents/job/needs.hpp"
 #include "agents/protocol/kinds.hpp"
 #include "market/credits.hpp"
+#include "market/forecast.hpp"
 #include "market/mandate.hpp"
 #include "platform/delivery/envelope.hpp"
 
@@ -61,8 +62,9 @@ struct Offer {
   double affordable = std::numeric_limits<double>::max();
   Rate default_bid;
   Rivals rivals;
+  HostOutlook outlook;
   SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way, floor, affordable,
-               default_bid, rivals)
+               default_bid, rivals, outlook)
 };
 
 /// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.
@@ -81,8 +83,10 @@ struct Claim {
   std::string account = founding_account;
   /// Asks for a Rivalry whenever that changes.
   bool watches_rivals = false;
+  /// As in the task's needs.
+  std::string reservation;
   SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded, checkpoints, account,
-               watches_rivals)
+               watches_rivals, reservation)
   bool operator==(const Claim&) const = default;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/job/needs.hpp"
+#include "market/forecast.hpp"
 #include "market/rate.hpp"
 #include "platform/delivery/envelope.hpp"
 #include "platform/membership/roster.hpp"
@@ -41,7 +42,9 @@ struct NodeReport {
   /// What a bid must pay for a core, and the default bid of the account that was asked about.
   double floor = 0;
   Rate default_bid;
-  SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid)
+  HostOutlook outlook;
+  SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid,
+               outlook)
 };
 
 /// To the census agent. Answered by Census.

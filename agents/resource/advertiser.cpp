@@ -13,6 +13,7 @@ constexpr std::size_t max_buyers = 16'384;
 
 bool differs_much(const Offer& left, const Offer& right) {
   return left.problem != right.problem || left.affordable != right.affordable ||
+         std::abs(left.outlook.pace(left.capacity.cpus) - right.outlook.pace(right.capacity.cpus)) > 0.1 ||
          std::abs(left.rivals.rate - right.rivals.rate) > 0.1 * left.rivals.rate ||
          std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
          std::abs(left.price - right.price) > 0.1 * std::max(left.price, right.price);
@@ -41,6 +42,11 @@ void Advertiser::set_closure(std::string reason) {
   closure_ = std::move(reason);
 }
 
+void Advertiser::set_outlook(const HostOutlook& outlook) {
+  outlook_ = outlook;
+  note_trade();
+}
+
 std::optional<std::string> Advertiser::problem(Context& context, const Needs& needs, NodeId asker) {
   Labels labels = profile_.labels;
   labels[name_label] = context.roster().own().name;
@@ -59,6 +65,7 @@ void Advertiser::quote(const Query& query, Offer& offer) const {
   const double weight = profile_.capacity.weight_of(task.cpus, task.memory);
   offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);
   offer.price = enforcer_.price_with(query.needs.account, query.bid, weight);
+  offer.outlook = outlook_;
   offer.floor = enforcer_.floor();
   offer.default_bid = enforcer_.default_bid(query.needs.account);
   const Rate bid = query.bid.value_or(offer.default_bid);

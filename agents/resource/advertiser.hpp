@@ -17,6 +17,7 @@ class Advertiser {
   void settle(Context& context);
   /// Why no task is taken at all; empty while the node is on sale.
   void set_closure(std::string reason);
+  void set_outlook(const HostOutlook& outlook);
   void note_trade() { trade_changed_ = true; }
   /// Why tasks with these needs would not be taken, or an empty string; nothing while that is being found
   /// out.
@@ -41,6 +42,7 @@ class Advertiser {
   const Enforcer& enforcer_;
   PathChecks paths_;
   std::string closure_;
+  HostOutlook outlook_;
   std::map<std::pair<Address, std::uint64_t>, Buyer> buyers_;
   std::map<Address, Watcher> watchers_;
   bool trade_changed_ = false;

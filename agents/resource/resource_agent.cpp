@@ -12,11 +12,13 @@ constexpr Duration inquiry_patience = 1s;
 
 void ResourceAgent::start(Context& context) {
   drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
+  lookout_.start(context);
   apply_drain(context);
 }
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
+  if (lookout_.receive(context, envelope)) return advertiser_.set_outlook(lookout_.outlook());
   const bool handled = dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   if (!handled) advertiser_.receive(context, envelope);
@@ -77,18 +79,19 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
     return false;
   }
   const NodeState when_draining = is_vacant() && !homes_.moving ? NodeState::drained : NodeState::draining;
-  context.notify(open.from,
-                 NodeReport{.token = open.inquiry.token,
-                            .state = drain_.draining ? when_draining : NodeState::up,
-                            .capacity = profile_.capacity,
-                            .labels = profile_.labels,
-                            .trade = enforcer_.trade(),
-                            .version = release_version,
-                            .problem = problem.value_or("is still looking for the job's directory"),
-                            .homes = homes_.jobs,
-                            .floor = profile_.floor_price.value_or(0),
-                            .default_bid = enforcer_.default_bid(
-                                open.inquiry.needs ? open.inquiry.needs->account : "")});
+  context.notify(
+      open.from,
+      NodeReport{.token = open.inquiry.token,
+                 .state = drain_.draining ? when_draining : NodeState::up,
+                 .capacity = profile_.capacity,
+                 .labels = profile_.labels,
+                 .trade = enforcer_.trade(),
+                 .version = release_version,
+                 .problem = problem.value_or("is still looking for the job's directory"),
+                 .homes = homes_.jobs,
+                 .floor = profile_.floor_price.value_or(0),
+                 .default_bid = enforcer_.default_bid(open.inquiry.needs ? open.inquiry.needs->account : ""),
+                 .outlook = lookout_.outlook()});
   return true;
 }
 
@@ -117,6 +120,7 @@ void ResourceAgent::settle(Context& context) {
   pricing_.tell_agents(context);
   std::erase_if(inquiries_, [&](const OpenInquiry& open) { return try_to_answer(context, open); });
   advertiser_.settle(context);
+  lookout_.settle(context);
   keep_registered(context);
 }
 

@@ -5,6 +5,7 @@
 
 #include "agents/protocol/routing_protocol.hpp"
 #include "agents/resource/advertiser.hpp"
+#include "agents/resource/lookout.hpp"
 #include "agents/resource/pricing.hpp"
 #include "platform/container/agent.hpp"
 
@@ -47,6 +48,7 @@ class ResourceAgent final : public Agent {
   Enforcer enforcer_;
   Advertiser advertiser_;
   Pricing pricing_;
+  Lookout lookout_;
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;
   HomesLeft homes_;

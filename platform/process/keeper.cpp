@@ -26,7 +26,7 @@ std::vector<std::string> base_environment() {
 
 void detach_from_node() {
   setsid();
-  prctl(PR_SET_NAME, "task-keeper");
+  prctl(PR_SET_NAME, keeper_name);
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_SETMASK, &all, nullptr);

@@ -11,6 +11,9 @@
 
 namespace souk {
 
+/// What `ps` calls a keeper or a nursery.
+inline constexpr const char* keeper_name = "task-keeper";
+
 /// Signals meant for the node, such as Ctrl-C, must not end the processes that clean up after it.
 void detach_from_node();
 

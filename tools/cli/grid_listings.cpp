@@ -2,6 +2,9 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <array>
+#include <cmath>
+
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
 #include "platform/content/content_protocol.hpp"
@@ -57,14 +60,44 @@ Json with_content_usage(Connection& connection, NodeId node, bool is_worth_askin
   return element;
 }
 
+Json to_json(const Conditions& conditions) {
+  const auto& [load, memory] = conditions;
+  return {{"load", {{"best", load.best}, {"low", load.low}, {"high", load.high}}},
+          {"free_mem",
+           {{"best", std::llround(memory.best)},
+            {"low", std::llround(memory.low)},
+            {"high", std::llround(memory.high)}}}};
+}
+
+Json to_json(const HostOutlook& outlook) {
+  if (outlook.cores == 0) return {};
+  return {{"cores", outlook.cores},
+          {"soon", to_json(outlook.soon)},
+          {"in_an_hour", to_json(outlook.in_an_hour)},
+          {"tomorrow", to_json(outlook.tomorrow)},
+          {"stays_up_hour", outlook.reliability.chance_up(0s, 1h)},
+          {"stays_up_day", outlook.reliability.chance_up(0s, 24h)}};
+}
+
+std::array<std::string, 4> to_cells(const HostOutlook& outlook) {
+  if (outlook.cores == 0) return {"-", "-", "-", "-"};
+  const auto cores = [](const Forecast& load) {
+    return fmt::format("{:.1f}({:.1f}-{:.1f})", load.best, load.low, load.high);
+  };
+  return {cores(outlook.soon.load), cores(outlook.tomorrow.load),
+          format_size(std::llround(outlook.soon.free_memory.best)),
+          fmt::format("{:.0f}%", 100 * outlook.reliability.chance_up(0s, 24h))};
+}
+
 int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
-  Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "OWNER",
-                              "VERSION", "LABELS"});
+  Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "LOAD",
+                              "TOMORROW", "FREE", "STAYS-UP", "OWNER", "VERSION", "LABELS"});
   for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
     std::string labels;
     for (const auto& [key, value] : report.labels)
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
+    const auto [load, tomorrow, free, stays_up] = to_cells(report.outlook);
     listing.add(
         with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
                            {{"name", member.name},
@@ -78,10 +111,11 @@ int nodes(const Arguments& arguments) {
                             {"version", report.version},
                             {"busy", report.trade.busy},
                             {"owner", member.owner},
-                            {"speed", report.capacity.speed}}),
+                            {"speed", report.capacity.speed},
+                            {"forecast", to_json(report.outlook)}}),
         {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
          figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
-         figure(report.trade.price), member.owner, report.version, labels});
+         figure(report.trade.price), load, tomorrow, free, stays_up, member.owner, report.version, labels});
   }
   return listing.finish();
 }

@@ -21,6 +21,7 @@
 #include "platform/content/thread_lanes.hpp"
 #include "platform/core/log.hpp"
 #include "platform/files/file_service.hpp"
+#include "platform/host/host_service.hpp"
 #include "platform/membership/membership_agent.hpp"
 #include "platform/net/curve_transport.hpp"
 #include "platform/net/invitation.hpp"
@@ -138,6 +139,8 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   DiskVolume volume(std::filesystem::current_path(), privacy);
   Stockroom stockroom(volume, std::make_unique<ThreadLanes>(poller), roster.self(), container);
   BackupService backups(store, poller, container);
+  HostService host(poller, container);
+  container.attach(kinds::host, host);
   container.attach(kinds::client, gate);
   container.attach(kinds::topic, topic);
   container.attach(kinds::processes, processes);

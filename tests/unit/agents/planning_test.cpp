@@ -104,6 +104,19 @@ TEST_F(Placement, FillsEveryFreeCoreBeforeAnyTaskWaits) {
   EXPECT_FALSE(pool.has_queued());
 }
 
+TEST_F(Placement, ANodeWithAPoorForecastComesLastButIsStillUsed) {
+  const HostOutlook swamped{.cores = 4, .soon = {.load = {4}}};
+  const HostOutlook doomed{.reliability = {1s, 1h}};
+  for (const auto& [poor, good, outlook] : {std::tuple(alder, birch, swamped), {birch, alder, doomed}}) {
+    pool.take_offer(poor, {.capacity = {4, 1 << 30}, .outlook = outlook}, now);
+    offer(good, 4);
+    pool.update(job, {.queued = 1}, now);
+    EXPECT_EQ(planned(), (TasksByNode{{good, 1}}));
+    pool.update(job, {.queued = 8}, now);
+    EXPECT_EQ(planned(), (TasksByNode{{poor, 4}, {good, 4}}));
+  }
+}
+
 TEST_F(Placement, PrefersAFreeCoreAndThenALowPrice) {
   offer(alder, 1, 5);
   offer(birch, 1, 2);

@@ -35,10 +35,12 @@ struct VirtualHost::Node {
         files(host.world_, *file_system, store, host),
         volume(host.world_, host.disk_, *file_system),
         stockroom(volume, std::make_unique<VirtualLanes>(host.world_, host.disk_), host.id(), host),
+        gauge(host.outside_use, host),
         container({host.clock_, store, roster, [&host] { return host.world_.random().next(); },
                    [&host](std::string_view event) { host.world_.tally(event); }},
                   host.incarnation_, transport) {
     container.attach(kinds::processes, processes);
+    container.attach(kinds::host, gauge);
     container.attach(kinds::files, files);
     container.attach(kinds::stockroom, stockroom);
     container.station(kinds::content, std::make_shared<ContentAgent>(host.cache_limit));
@@ -56,6 +58,7 @@ struct VirtualHost::Node {
   VirtualFiles files;
   VirtualVolume volume;
   Stockroom stockroom;
+  VirtualGauge gauge;
   Container container;
 };
 

@@ -6,6 +6,7 @@
 #include "tools/sim/virtual/memory_store.hpp"
 #include "tools/sim/virtual/virtual_client.hpp"
 #include "tools/sim/virtual/virtual_files.hpp"
+#include "tools/sim/virtual/virtual_gauge.hpp"
 #include "tools/sim/virtual/virtual_network.hpp"
 #include "tools/sim/virtual/virtual_processes.hpp"
 #include "tools/sim/virtual/virtual_volume.hpp"
@@ -52,6 +53,8 @@ class VirtualHost final : private Mailbox {
   Mailbox& mailbox() { return *this; }
 
   Programs programs;
+  /// What the node finds when it measures its host. With no cores, it is never slowed.
+  HostUse outside_use;
   std::uint64_t cache_limit = default_cache_limit;
   /// Hosts that are given the same one before they boot see the same files.
   std::shared_ptr<VirtualFileSystem> file_system = std::make_shared<VirtualFileSystem>();
