@@ -6,6 +6,8 @@
 #include "agents/census/ticker_agent.hpp"
 #include "agents/census/tracer_agent.hpp"
 #include "agents/desk/desk_agent.hpp"
+#include "agents/guest/guest_host.hpp"
+#include "agents/guest/service_directory.hpp"
 #include "agents/planning/broker_agent.hpp"
 #include "agents/planning/historian_agent.hpp"
 #include "agents/request/request_agent.hpp"
@@ -29,6 +31,12 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
                                  }});
   container.define(kinds::router, {Persistence::summoned,
                                    [](const Archive& /*none*/) { return std::make_shared<RouterAgent>(); }});
+  container.define(kinds::guest_host, {Persistence::summoned, [](const Archive& /*none*/) {
+                                         return std::make_shared<GuestHost>();
+                                       }});
+  container.define(kinds::service_directory, {Persistence::summoned, [](const Archive& /*none*/) {
+                                                return std::make_shared<ServiceDirectory>();
+                                              }});
   auto resource = std::make_shared<ResourceAgent>(profile);
   container.station(kinds::membership, std::make_shared<MembershipAgent>(roster));
   container.station(kinds::resource, resource);

@@ -6,6 +6,7 @@
 
 #include "agents/job/limits.hpp"
 #include "agents/job/shell_script.hpp"
+#include "agents/protocol/guest_protocol.hpp"
 
 namespace souk {
 namespace {
@@ -54,6 +55,15 @@ std::string objection_to_placeholders(const JobSpec& spec) {
   return {};
 }
 
+std::string objection_to_agent(const Recipe& recipe) {
+  if (!runs_agent(recipe)) return {};
+  if (recipe.inputs.empty() || !recipe.limits.checkpoints) return "--agent is an option; put it before --";
+  const auto varies = [](const Bytes& input) { return !placeholders_in(input).empty(); };
+  if (recipe.outputs.empty() && std::ranges::none_of(recipe.inputs, varies)) return {};
+  return "the tasks of an agent share their files, so they take no --stage-out, nor placeholders in "
+         "--stage-in; have the agent print its results";
+}
+
 std::string objection_to_log_path(const std::string& path, const JobSpec& spec) {
   if (path.empty() || spec.numbers.size() == 1 || mentions(path, task_placeholder)) return {};
   // Whether rows give different names is for the client to see, which has them all at hand.
@@ -91,9 +101,10 @@ std::string objection_to(const JobSpec& spec) {
   if (!recipe.columns.empty() && !spec.has_lines) return "the job has columns but no rows";
   if (recipe.runs_in_place() && !(recipe.inputs.empty() && recipe.outputs.empty()))
     return "a task that stages files cannot run in place";
-  for (const std::string& objection : {objection_to_size(spec), objection_to_placeholders(spec),
-                                       objection_to_log_path(spec.output_paths.out, spec),
-                                       objection_to_log_path(spec.output_paths.err, spec)}) {
+  for (const std::string& objection :
+       {objection_to_size(spec), objection_to_agent(recipe), objection_to_placeholders(spec),
+        objection_to_log_path(spec.output_paths.out, spec),
+        objection_to_log_path(spec.output_paths.err, spec)}) {
     if (!objection.empty()) return objection;
   }
   return {};

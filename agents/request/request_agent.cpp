@@ -163,7 +163,7 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
                        dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
                        relocation_.receive(context, envelope) || files_.receive(context, envelope) ||
                        (flow_ && flow_->receive(context, envelope)) || table_.receive(context, envelope) ||
-                       bidder_.receive(context, envelope);
+                       bidder_.receive(context, envelope) || patron_.receive(context, envelope);
   if (!handled) {
     dispatch<Committed, Predictions, Struck, Cancel, Retry, Rebid, Forget, ListOutputs>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });

@@ -5,6 +5,7 @@
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
 #include "agents/request/flow.hpp"
+#include "agents/request/patron.hpp"
 #include "agents/request/predecessors.hpp"
 #include "agents/request/relocation.hpp"
 #include "agents/request/report_intake.hpp"
@@ -77,6 +78,7 @@ class RequestAgent final : public Agent {
   Leases leases_{state_, steps_, table_, postings_, bidder_};
   ReportIntake reports_{state_, table_, postings_, leases_, purse_};
   Dispatcher dispatcher_{state_, steps_, files_, table_, postings_, leases_};
+  Patron patron_{state_, spec_, postings_, purse_, bidder_};
   Revival revival_;
   Enquiries enquiries_{state_, steps_, revival_};
   Relocation relocation_{state_, spec_, steps_, files_};

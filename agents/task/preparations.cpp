@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <set>
 
+#include "agents/protocol/guest_protocol.hpp"
+
 namespace souk {
 namespace {
 
@@ -15,6 +17,11 @@ constexpr std::uint32_t refusals_tolerated = 20;
 constexpr std::uint64_t telling_transfer = 4 << 20;
 
 }  // namespace
+
+bool Preparations::are_needed() const {
+  const Recipe& recipe = grant_.recipe;
+  return runs_agent(recipe) == is_for_guest_processes_ && (!recipe.inputs.empty() || !recipe.outputs.empty());
+}
 
 void Preparations::prepare(Context& context, TaskIndex task, Entry& entry) {
   PrepareWorkspace order{++last_number_, grant_.recipe.needs.account, grant_.shared_inputs};

@@ -19,9 +19,11 @@ class Preparations {
     std::string lost_input;
   };
 
-  explicit Preparations(const Grant& grant) : grant_(grant) {}
+  /// The tasks of a user's agent have no directories of their own: only its guest processes do.
+  explicit Preparations(const Grant& grant, bool is_for_guest_processes = false)
+      : grant_(grant), is_for_guest_processes_(is_for_guest_processes) {}
 
-  bool are_needed() const { return !grant_.recipe.inputs.empty() || !grant_.recipe.outputs.empty(); }
+  bool are_needed() const;
   /// Prepares for the first of `waiting`, and discards what was prepared for other tasks.
   void settle(Context& context, const RangeSet& waiting, std::size_t started);
   std::optional<Failure> on(Context& context, const WorkspaceReady& answer);
@@ -45,6 +47,7 @@ class Preparations {
   bool is_from_home(TaskIndex task, const Blob& blob) const;
 
   const Grant& grant_;
+  bool is_for_guest_processes_;
   std::map<TaskIndex, Entry> prepared_;
   RangeSet ready_;
   std::uint64_t last_number_ = 0;

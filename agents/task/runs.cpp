@@ -2,7 +2,22 @@
 
 #include <algorithm>
 
+#include "agents/protocol/guest_protocol.hpp"
+#include "agents/task/process_order.hpp"
+
 namespace souk {
+namespace {
+
+Duration time_left(const Recipe& recipe, const TaskPast& past) {
+  return recipe.limits.time > 0s ? std::max(recipe.limits.time - past.run_time, Duration(1)) : 0s;
+}
+
+}  // namespace
+
+Address Runs::runner(const Context& context) const {
+  return runs_agent(grant_.recipe) ? guest_host_at(context.node(), context.self().agent)
+                                   : context.local(kinds::processes);
+}
 
 TaskPast Runs::past_of(TaskIndex task) const {
   const auto found = grant_.pasts.find(task);
@@ -20,29 +35,14 @@ StartProcess Runs::order_for(const Context& context, TaskIndex task, const TaskP
   const std::uint64_t number = grant_.numbers.number_of(task);
   const auto line = grant_.lines.find(task);
   const bool has_line = line != grant_.lines.end();
-  const std::string cpus = std::to_string(recipe.needs.requirements.cpus);
-  StartProcess order{.run = last_run_,
-                     .environment = recipe.environment,
-                     .directory = recipe.needs.directory ? recipe.needs.directory->path : "",
-                     .umask = recipe.umask,
-                     .limits = recipe.limits,
-                     .discard = recipe.discard,
-                     .lease_end = lease_end_,
-                     .checkpoint_size = past.checkpoint.size(),
-                     .persona = persona_of(context.roster(), recipe.needs.account),
-                     .paths = recipe.needs.paths};
+  StartProcess order = process_order(context, recipe, last_run_);
+  order.lease_end = lease_end_;
+  order.checkpoint_size = past.checkpoint.size();
   order.arguments = filled(task).command;
-  if (order.limits.time > 0s) order.limits.time = std::max(order.limits.time - past.run_time, Duration(1));
+  order.limits.time = time_left(recipe, past);
   std::vector<Bytes>& environment = order.environment;
-  if (std::ranges::none_of(environment,
-                           [](const Bytes& entry) { return entry.starts_with("OMP_NUM_THREADS="); })) {
-    environment.push_back("OMP_NUM_THREADS=" + cpus);
-  }
-  environment.push_back("SOUK_JOB=" + std::to_string(context.self().agent.serial));
   environment.push_back("SOUK_TASK=" + std::to_string(number));
-  environment.push_back("SOUK_NODE=" + context.roster().own().name);
   environment.push_back("SOUK_ATTEMPT=" + std::to_string(past.attempts + 1));
-  environment.push_back("SOUK_CPUS=" + cpus);
   if (has_line && recipe.columns.empty()) environment.push_back("SOUK_LINE=" + line->second);
   return order;
 }
@@ -55,9 +55,19 @@ void Runs::start(Context& context, TaskIndex task, Preparations::Workspace works
                                          .progress = past.run_time,
                                          .paced_at = context.now(),
                                          .workspace = workspace.number};
-  StartProcess order = order_for(context, task, past);
-  order.workspace = std::move(workspace.directory);
-  context.notify(context.local(kinds::processes), order);
+  if (runs_agent(grant_.recipe)) {
+    const std::vector<Bytes> command = filled(task).command;
+    context.notify(runner(context), StartGuest{last_run_,
+                                               grant_.numbers.number_of(task),
+                                               past.attempts + 1,
+                                               {command.begin() + 2, command.end()},
+                                               time_left(grant_.recipe, past),
+                                               past.checkpoint.size()});
+  } else {
+    StartProcess order = order_for(context, task, past);
+    order.workspace = std::move(workspace.directory);
+    context.notify(runner(context), order);
+  }
   fetch(context, run);
 }
 
@@ -77,7 +87,7 @@ void Runs::on(Context& context, CheckpointData piece) {
     if (run.task != piece.task || run.missing.bytes != piece.place.bytes || piece.data.empty()) continue;
     run.missing.bytes.begin += std::min<std::uint64_t>(piece.data.size(), run.missing.size());
     run.fetch_progressed = true;
-    context.notify(context.local(kinds::processes), CheckpointPiece{number, std::move(piece.data)});
+    context.notify(runner(context), CheckpointPiece{number, std::move(piece.data)});
     return fetch(context, run);
   }
 }
@@ -86,7 +96,7 @@ void Runs::set_pace(Context& context, std::uint64_t number, Run& run, Pace pace)
   run.progress = run.progress_at(context.now());
   run.paced_at = context.now();
   run.pace = pace;
-  context.notify(context.local(kinds::processes), SteerProcess{number, pace != Pace::running, lease_end_});
+  context.notify(runner(context), SteerProcess{number, pace != Pace::running, lease_end_});
 }
 
 std::uint32_t Runs::run_at_most(Context& context, std::uint32_t wanted) {
@@ -120,9 +130,9 @@ void Runs::strand_all(Context& context) {
   }
 }
 
-void Runs::stop(Context& context, std::uint64_t number, Run& run) {
+void Runs::stop(Context& context, std::uint64_t number, Run& run) const {
   if (!std::exchange(run.stopping, true) && !run.result) {
-    context.notify(context.local(kinds::processes), StopProcess{number});
+    context.notify(runner(context), StopProcess{number});
   }
 }
 
@@ -147,7 +157,7 @@ void Runs::abandon_if(Context& context, const std::function<bool(TaskIndex)>& un
     if (run.abandoned || !unwanted(run.task)) continue;
     context.tally("superseded attempt killed");
     run.abandoned = run.stopping = true;
-    context.notify(context.local(kinds::processes), StopProcess{number, true});
+    context.notify(runner(context), StopProcess{number, true});
   }
 }
 

@@ -14,6 +14,9 @@ class Runs {
  public:
   Runs(Grant& grant, Outbox& outbox) : grant_(grant), outbox_(outbox) {}
 
+  /// The process service or, for a user's agent, its job's host on this node.
+  Address runner(const Context& context) const;
+
   /// Without a workspace, it runs in place or in an empty directory.
   void start(Context& context, TaskIndex task, Preparations::Workspace workspace);
   /// Resumes or pauses tasks until `wanted` run. Returns how many more would have to start.
@@ -76,7 +79,7 @@ class Runs {
   StartProcess order_for(const Context& context, TaskIndex task, const TaskPast& past) const;
   TaskPast past_of(TaskIndex task) const;
   void set_pace(Context& context, std::uint64_t number, Run& run, Pace pace) const;
-  static void stop(Context& context, std::uint64_t number, Run& run);
+  void stop(Context& context, std::uint64_t number, Run& run) const;
   void add_piece(Run& run, Stream stream, Bytes data, std::optional<std::uint64_t> number);
   /// Returns true once it is done with its workspace.
   bool leave_workspace(Context& context, Run& run) const;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "agents/protocol/guest_protocol.hpp"
+
 namespace souk {
 namespace {
 
@@ -17,7 +19,19 @@ constexpr double assumed_bytes_a_second = 10e6;
 
 }  // namespace
 
-void TaskAgent::start(Context& context) { arrived_at_ = heard_at_ = claimed_at_ = context.now(); }
+void TaskAgent::start(Context& context) {
+  arrived_at_ = heard_at_ = claimed_at_ = context.now();
+  if (!runs_agent(grant_.recipe)) return;
+  context.notify(runs_.runner(context), Charter{{.home = grant_.home,
+                                                 .recipe = grant_.recipe,
+                                                 .lease = grant_.lease,
+                                                 .slots = grant_.slots,
+                                                 .shared_inputs = grant_.shared_inputs}});
+}
+
+Address TaskAgent::landlord(const Context& context) const {
+  return runs_agent(grant_.recipe) ? runs_.runner(context) : context.local(kinds::resource);
+}
 
 std::string TaskAgent::remark() const {
   return fmt::format("{} running, {} waiting", runs_.started().size(), grant_.tasks.size());
@@ -74,7 +88,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const RollCall& ca
 
 void TaskAgent::on(Context& context, const Address& /*from*/, const Receipt& receipt) {
   const Outbox::Freed freed = outbox_.take_receipt(receipt.reports, context.now());
-  for (const std::uint64_t run : freed.runs) context.notify(context.local(kinds::processes), WantOutput{run});
+  for (const std::uint64_t run : freed.runs) context.notify(runs_.runner(context), WantOutput{run});
   in_transit_.erase(freed.checkpointed);
   if (give_up_at_ != never) give_up_at_ = context.now() + patience_of_stopping_node;
 }
@@ -94,7 +108,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const MoveTo& orde
   ++grant_.moves;
   grant_.lease = order.lease;
   grant_.slots = order.slots;
-  context.notify(context.local(kinds::resource), Release{});
+  context.notify(landlord(context), Release{});
   context.move_to(order.node);
 }
 
@@ -236,7 +250,7 @@ bool TaskAgent::claim(Context& context) {
   runs_.count_into(claim);
   if (std::exchange(claim_is_known_, true) && claim == claimed_) return false;
   claimed_ = claim;
-  context.notify(context.local(kinds::resource), claim);
+  context.notify(landlord(context), claim);
   return true;
 }
 
@@ -278,7 +292,7 @@ void TaskAgent::settle(Context& context) {
     context.wake_at(outbox_.due_at());
   }
   if (runs_.is_empty() && grant_.tasks.empty() && (outbox_.is_empty() || course_ == Course::dismissed)) {
-    context.notify(context.local(kinds::resource), Release{});
+    context.notify(landlord(context), Release{});
     context.retire();
   }
 }

@@ -42,6 +42,8 @@ class TaskAgent final : public Agent {
   void on(Context& context, const Address& from, const Rivalry& rivalry);
 
   Address home(const Context& context) const { return {grant_.home, job_of(context.self().agent)}; }
+  /// Whom it claims cores from.
+  Address landlord(const Context& context) const;
   bool has_lease(Instant now) const { return now < lease_end_; }
   RangeSet startable(Instant now) const;
   void dismiss(Context& context);

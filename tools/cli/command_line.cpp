@@ -107,7 +107,9 @@ std::optional<Arguments> parse(const std::string& name, const Command& command,
     arguments.operands.insert(arguments.operands.end(), verbatim.begin() + (dashes_belong_to_program ? 0 : 1),
                               verbatim.end());
   }
-  check_operands(command, arguments.operands);
+  // An agent stands in for the program, and may do without arguments.
+  const CLI::Option* agent = parser.get_option_no_throw("--agent");
+  if (agent == nullptr || agent->empty()) check_operands(command, arguments.operands);
   for (const Option& option : options) {
     const CLI::Option* given = parser.get_option("--" + option.name);
     if (given->count() > 1 && !option.repeats)

@@ -258,7 +258,8 @@ void resolve_needs(std::span<const Section> tasks, std::vector<StepDraft>& draft
 }  // namespace
 
 bool names_workflow(const Arguments& arguments) {
-  return !arguments.operands.empty() && option_name(arguments.operands.front()).ends_with(".toml");
+  return !arguments.has("agent") && !arguments.operands.empty() &&
+         option_name(arguments.operands.front()).ends_with(".toml");
 }
 
 JobDraft describe_workflow(const std::string& file, std::string_view content, const Arguments& arguments) {

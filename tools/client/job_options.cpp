@@ -8,8 +8,10 @@
 #include <sstream>
 
 #include "agents/job/limits.hpp"
+#include "agents/protocol/guest_protocol.hpp"
 #include "platform/content/pattern.hpp"
 #include "platform/files/directory_identity.hpp"
+#include "platform/guest/agent_library.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/table_file.hpp"
@@ -122,6 +124,21 @@ void apply_output(const Arguments& arguments, const std::string& option, Stream 
   }
 }
 
+Option agent_option() {
+  return {"agent", "LIBRARY.so", "Run the agent in this library, with the words after -- as its arguments"};
+}
+
+JobSpec new_agent_job(const std::string& library, std::vector<Bytes> arguments) {
+  architecture_of_library(library);
+  arguments.insert(arguments.begin(), {agent_word, workspace_name(library)});
+  JobSpec spec = new_job(std::move(arguments));
+  spec.name = fs::path(library).stem().string().substr(0, limits::name_bytes);
+  spec.recipe.inputs = {escape_pattern(library)};
+  spec.recipe.limits.checkpoints = true;
+  spec.recipe.limits.grace = checkpoint_grace;
+  return spec;
+}
+
 std::vector<std::string> names_in_placeholders(const JobSpec& spec) {
   std::vector<std::string> names;
   for (const Bytes& text : templates_of(spec)) {
@@ -186,7 +203,7 @@ std::vector<Option> job_options() {
 std::vector<Option> submission_options() {
   std::vector<Option> options;
   for (const std::vector<Option>& group :
-       {task_set_options(), file_options(), job_options(), {after_option()}})
+       {task_set_options(), file_options(), job_options(), {after_option(), agent_option()}})
     options.insert(options.end(), group.begin(), group.end());
   return options;
 }
@@ -246,7 +263,8 @@ Bytes apply_task_set(const Arguments& arguments, JobSpec& spec, const Remark& re
 }
 
 JobDraft describe_job(const Arguments& arguments, const Remark& remark) {
-  Submit job{new_job(arguments.operands)};
+  const std::optional<std::string> library = arguments.value("agent");
+  Submit job{library ? new_agent_job(*library, arguments.operands) : new_job(arguments.operands)};
   apply_job_options(arguments, job.spec);
   job.lines = apply_task_set(arguments, job.spec, remark);
   require_sound(job.spec);
@@ -265,7 +283,7 @@ bool program_is_here(const JobSpec& spec) {
   const auto runs = [](const fs::path& path) {
     return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
   };
-  if (program.find("%{") != std::string::npos) return true;
+  if (runs_agent(spec.recipe) || program.find("%{") != std::string::npos) return true;
   const auto brings_it = [&](const Bytes& input) {
     return !placeholders_in(input).empty() || Pattern(workspace_name(input)).matches(program);
   };

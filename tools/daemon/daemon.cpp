@@ -21,6 +21,7 @@
 #include "platform/content/thread_lanes.hpp"
 #include "platform/core/log.hpp"
 #include "platform/files/file_service.hpp"
+#include "platform/guest/door_service.hpp"
 #include "platform/host/host_service.hpp"
 #include "platform/membership/membership_agent.hpp"
 #include "platform/net/curve_transport.hpp"
@@ -138,12 +139,14 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
                     [&nursery](const CheckPaths& request) { return try_guest(nursery, request); });
   DiskVolume volume(std::filesystem::current_path(), privacy);
   Stockroom stockroom(volume, std::make_unique<ThreadLanes>(poller), roster.self(), container);
+  DoorService doors(poller, container);
   BackupService backups(store, poller, container);
   HostService host(poller, container);
   container.attach(kinds::host, host);
   container.attach(kinds::client, gate);
   container.attach(kinds::topic, topic);
   container.attach(kinds::processes, processes);
+  container.attach(kinds::doors, doors);
   container.attach(kinds::files, files);
   container.attach(kinds::backups, backups);
   container.attach(kinds::stockroom, stockroom);
