@@ -118,15 +118,20 @@ void Series::skip(std::size_t steps) {
 
 Forecast Series::ahead(std::size_t lead, double ceiling) const {
   if (empty()) return {0, 0, ceiling};
-  const Score& score =
-      scores_[std::lower_bound(scored_leads.begin(), scored_leads.end() - 1, lead) - scored_leads.begin()];
-  const double best = std::clamp(blend(apply_rules(values_, lead), score.losses), 0.0, ceiling);
-  const std::size_t rank = (score.errors.size() + 1) / errors_a_tail;
-  if (rank == 0) return {best, 0, ceiling};
-  std::vector<double> errors = score.errors;
-  std::ranges::sort(errors);
-  return {best, std::clamp(best + errors[rank - 1], 0.0, best),
-          std::clamp(best + errors[errors.size() - rank], best, ceiling)};
+  const std::size_t scored =
+      std::lower_bound(scored_leads.begin(), scored_leads.end() - 1, lead) - scored_leads.begin();
+  const double best = std::clamp(blend(apply_rules(values_, lead), scores_[scored].losses), 0.0, ceiling);
+  Forecast forecast{best, best, best};
+  // Errors at a long lead come in streaks and so say little, but it is no surer than a shorter one.
+  for (std::size_t index = 0; index <= scored; ++index) {
+    std::vector<double> errors = scores_[index].errors;
+    const std::size_t rank = (errors.size() + 1) / errors_a_tail;
+    if (rank == 0) return {best, 0, ceiling};
+    std::ranges::sort(errors);
+    forecast.low = std::clamp(best + errors[rank - 1], 0.0, forecast.low);
+    forecast.high = std::clamp(best + errors[errors.size() - rank], forecast.high, ceiling);
+  }
+  return forecast;
 }
 
 double Reliability::chance_up(Duration lead, Duration span) const {
