@@ -64,6 +64,7 @@ void Intermediates::on_shortfall(Context& context, TaskIndex task, const std::ve
         std::ranges::none_of(wanted.blobs, [&](const Blob& blob) { return lacked.contains(blob); }))
       continue;
     rescues_[file] = {wanted.holders, lease};
+    silent_since_.try_emplace(file, context.now());
     context.notify(
         context.local(kinds::content),
         Obtain{first_rescue_token + file, account_, {std::move(wanted)}, Pin{context.self().agent}});
@@ -83,7 +84,7 @@ bool Intermediates::on(Context& context, const Obtained& answer) {
     context.tally("intermediate file relayed by home");
     conductor_.copy_gained(file, nodes_.index_of(context.node()));
   }
-  const Instant since = silent_since_.try_emplace(file, context.now()).first->second;
+  const Instant since = silent_since_.at(file);
   const bool has_lapsed = context.now() >= since + rescue.mapped().lease;
   for (const NodeId holder : rescue.mapped().holders) {
     const bool lacks_it = is_here ? holder != context.node() : !silent.contains(holder);

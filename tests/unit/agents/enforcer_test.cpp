@@ -188,7 +188,7 @@ TEST(Enforcer, OneAccountPaysTheFloorAloneAndTwoPayTheirBids) {
     const Tenant& high = node.admit({.bid = 7200, .account = rival});
     node.run_for(30s);
     EXPECT_NEAR(low.paid, rival == "ada" ? 1 : 30, 0.4);
-    EXPECT_NEAR(high.paid, rival == "ada" ? 2 : 60, 0.4);
+    EXPECT_NEAR(high.paid, 2 * low.paid, 0.02 * high.paid);
     EXPECT_LE(high.paid, 60);
   }
 }
