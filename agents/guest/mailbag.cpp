@@ -5,9 +5,11 @@
 namespace souk {
 namespace {
 
-constexpr std::size_t max_waiting_letters = 2048;
+/// These are few, since an agent carries its letters on every move.
+constexpr std::size_t max_waiting_letters = 128;
+constexpr std::size_t max_early_letters = 1024;
 constexpr std::size_t max_waiting_bytes = 2 << 20;
-constexpr std::size_t backed_up_letters = 1024;
+constexpr std::size_t backed_up_letters = 128;
 
 template <class Mail>
 std::size_t size_of_mail(const Mail& mail) {
@@ -41,7 +43,7 @@ std::optional<std::uint64_t> accept_letters(Mailbag& bag, Parcel parcel) {
   std::uint64_t number = parcel.first;
   for (Letter& letter : parcel.letters) {
     const bool must_wait = number > stream.next || (number == stream.next && !deliver(letter));
-    if (must_wait && number < stream.next + max_waiting_letters &&
+    if (must_wait && number < stream.next + max_early_letters &&
         early_bytes + size_of_mail(letter) < max_waiting_bytes) {
       early_bytes += size_of_mail(letter);
       stream.early.try_emplace(number, std::move(letter));

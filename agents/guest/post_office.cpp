@@ -60,6 +60,17 @@ void PostOffice::resend_if_due(Context& context, Lodger& sender) {
   await_receipts(sender, 2 * sender.resend_gap, context.now());
 }
 
+void PostOffice::take_early_letters(Context& context, Lodger& receiver) {
+  for (const auto& [sender, stream] : receiver.mail.received) {
+    if (stream.early.empty() || stream.early.begin()->first != stream.next) continue;
+    deliver(context, receiver,
+            {.to = receiver.place.name,
+             .from = {sender},
+             .account = receiver.account,
+             .attempt = stream.attempt});
+  }
+}
+
 void PostOffice::send_home(Context& context, const Parcel& parcel) {
   const JobId job = job_of_guest(parcel.to);
   const bool is_own = job == job_of(context.self().agent) && charter_.home != NodeId{};

@@ -14,6 +14,8 @@ class PostOffice {
   void post(Context& context, Lodger& sender, std::vector<std::pair<GuestName, Letter>> letters);
   /// Sends again what has gone too long without a receipt.
   void resend_if_due(Context& context, Lodger& sender);
+  /// Takes in letters that had to wait for room, after a turn has made some.
+  void take_early_letters(Context& context, Lodger& receiver);
   void route(Context& context, Parcel parcel);
   /// Mail for that job has bounced.
   void on_job_gone(const JobId& job);

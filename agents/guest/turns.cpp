@@ -189,7 +189,9 @@ void Turns::apply(Context& context, Lodger& lodger, TurnResult result, std::vect
     lodger.clones.push_back(number | 1);
   }
   if (result.wishes.move) result.wishes.move->is_return = false;
-  if (!lodger.has_ended) pursue(context, lodger, std::move(result.wishes));
+  if (lodger.has_ended) return;
+  pursue(context, lodger, std::move(result.wishes));
+  post_.take_early_letters(context, lodger);
 }
 
 void Turns::pursue(Context& context, Lodger& lodger, GuestWishes wishes) {

@@ -20,7 +20,7 @@ namespace abi = agent_abi;
 
 /// A turn that has made this much is cut short, and so is its batch.
 constexpr std::size_t full_turn_bytes = 1 << 20;
-constexpr std::size_t full_turn_letters = 512;
+constexpr std::size_t full_turn_letters = 128;
 
 abi::Name plain(const GuestName& name) {
   return {static_cast<std::uint64_t>(name.origin), name.job, name.task, name.clone};
