@@ -1,4 +1,5 @@
 add_executable(count-primes count_primes.cpp)
+add_subdirectory(agents)
 add_subdirectory(client)
 add_subdirectory(seismic)
 

@@ -19,5 +19,8 @@ gtest_discover_tests(souk_unit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PR
 
 add_executable(souk-bench bench/driver.cpp)
 target_link_libraries(souk-bench PRIVATE souk_tools)
+add_executable(souk-bench-zeromq bench/raw_zeromq.cpp)
+target_link_libraries(souk-bench-zeromq PRIVATE PkgConfig::zmq)
 
+add_subdirectory(agents)
 add_subdirectory(e2e)

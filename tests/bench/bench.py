@@ -10,14 +10,15 @@ from typing import Any
 import tables
 import workloads
 
-WORKLOADS = {"speed": workloads.speed, "shares": workloads.shares, "large": workloads.large}
+WORKLOADS = {"speed": workloads.speed, "shares": workloads.shares, "large": workloads.large,
+             "agents": workloads.agents}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__,
                                      epilog="The nodes keep their state under $TMPDIR, or else /var/tmp.")
     parser.add_argument("workloads", nargs="*", default=list(WORKLOADS), metavar="WORKLOAD",
-                        help=f"{', '.join(WORKLOADS)} (default: all three)")
+                        help=f"{', '.join(WORKLOADS)} (default: all)")
     parser.add_argument("--peers", type=Path, metavar="PATH",
                         help="a folder of drivers named bench_NAME.py, in which `run NAME` prints the speed "
                              "figures as a line of JSON; they find the peers themselves in $PEERS_DIR")
@@ -65,7 +66,7 @@ def main() -> int:
         print(json.dumps({"souk": figures, "peers": peers}, indent=2))
     else:
         layouts = {"speed": lambda speed: tables.speed_table(speed, peers),
-                   "shares": tables.shares_table, "large": tables.large_table}
+                   "shares": tables.shares_table, "large": tables.large_table, "agents": tables.agents_table}
         print("\n\n".join(layouts[name](found) for name, found in figures.items()))
     return 0 if all(peers.values()) else 1
 

@@ -41,6 +41,14 @@ class Grid:
         lines = self._call("souk-bench", action, str(jobs), str(tasks), *command)
         return [float(line) for line in lines.split()]
 
+    def shuttle(self) -> list[str]:
+        """The options that submit the benchmark's agent."""
+        return ["--agent", str(self.programs.parent / "agents/shuttle.so")]
+
+    def time_bare_sockets(self) -> list[float]:
+        """The seconds of a round trip, and the bytes a second, with ZeroMQ and CURVE alone."""
+        return [float(word) for word in self._call("souk-bench-zeromq").split()]
+
     def processes(self, *nodes: str) -> list[Path]:
         """The /proc folders of those nodes and their helpers, which all name the state directory."""
         folders = {bytes(self.folder / node) for node in nodes}
@@ -57,13 +65,13 @@ class Grid:
 
 
 @contextmanager
-def running_grid(programs: Path, worker_cpus: int = 2) -> Iterator[Grid]:
+def running_grid(programs: Path, worker_cpus: int = 2, home_cpus: int = 0) -> Iterator[Grid]:
     # Where /tmp is in memory, commits there would cost nothing.
     with tempfile.TemporaryDirectory(prefix="souk-bench-", dir=os.environ.get("TMPDIR", "/var/tmp")) as name:
         grid = Grid(programs, Path(name).resolve())
         worker = str(grid.folder / "worker")
         try:
-            grid.souk("up", "--name", "home", "--cpus", "0", "--listen", "127.0.0.1:0")
+            grid.souk("up", "--name", "home", "--cpus", str(home_cpus), "--listen", "127.0.0.1:0")
             grid.souk("up", "--dir", worker, "--name", "worker", "--cpus", str(worker_cpus),
                       "--join", grid.souk("invite"))
             yield grid

@@ -10,6 +10,7 @@ FLOOR = "floor"
 
 SPEED_ROWS: list[tuple[str, str, Callable[[Iterable[float]], float]]] = [
     ("cmd_per_s", "commands a second", max),
+    ("noop_per_s", "no-op agent tasks a second", max),
     ("latency_ms", "one task, client library (ms)", min),
     ("run_process_ms", "one task, whole `souk run` (ms)", min),
     ("efficiency", "efficiency on 10 ms tasks", max),
@@ -43,6 +44,16 @@ def speed_table(figures: Figures, peers: Peers) -> str:
             row.append(figures[key] / floor if floor else None)
         rows.append([title, *map(shown, row)])
     return table(rows)
+
+
+def agents_table(figures: Figures) -> str:
+    def row(title: str, own: str, bare: str) -> list[str]:
+        return [title, *map(shown, (figures[own], figures[bare], figures[own] / figures[bare]))]
+
+    return table([["agents", "souk", "bare ZeroMQ", "ratio"],
+                  row("a move with 1 KiB, to a round trip (us)", "small_move_us", "bare_round_trip_us"),
+                  row("moves with 1 MiB, to a stream (MB/s)", "large_move_mb_per_s", "bare_mb_per_s"),
+                  ["100,000 no-op tasks (a second)", shown(figures["many_noops_per_s"]), "-", "-"]])
 
 
 def shares_table(figures: Figures) -> str:

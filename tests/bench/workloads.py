@@ -31,6 +31,27 @@ def idle_cost(grid: Grid) -> Figures:
             "idle_pss_mb": memory_mb(processes, "smaps_rollup", "Pss")}
 
 
+def noop_rate(grid: Grid, tasks: int) -> float:
+    """Agent tasks a second, over the whole of a `souk submit --wait`."""
+    command = ["submit", "--wait", "--array", f"1-{tasks}", *grid.shuttle()]
+    grid.souk(*command)  # warms up
+    return tasks / median(grid.time_command(*command) for _ in range(3))
+
+
+def agents(programs: Path) -> Figures:
+    def time_move(size: int, moves: int) -> float:
+        return float(grid.souk("run", *grid.shuttle(), "--", str(size), str(moves), "home", "worker"))
+
+    with running_grid(programs, worker_cpus=1, home_cpus=1) as grid:
+        rounds = [(*grid.time_bare_sockets(), time_move(1 << 10, 5000), time_move(1 << 20, 300))
+                  for _ in range(3)]
+    round_trip, throughput, small_move, large_move = map(median, zip(*rounds))
+    with running_grid(programs, SLOTS) as grid:
+        return {"bare_round_trip_us": 1e6 * round_trip, "small_move_us": 1e6 * small_move,
+                "bare_mb_per_s": throughput / 2 ** 20, "large_move_mb_per_s": 1 / large_move,
+                "many_noops_per_s": noop_rate(grid, 100_000)}
+
+
 def speed(programs: Path) -> Figures:
     """The workloads that the peers run too, under the same names."""
     commands, sleeps, sleep_seconds = 5000, 400, 0.01
@@ -41,6 +62,7 @@ def speed(programs: Path) -> Figures:
         figures["latency_ms"] = 1000 * median(grid.time_jobs("run", 50, 1, TRUE))
         figures["run_process_ms"] = 1000 * median(grid.time_command("run", "--", TRUE) for _ in range(50))
         figures["cmd_per_s"] = commands / median(grid.time_jobs("run", 3, commands, TRUE))
+        figures["noop_per_s"] = noop_rate(grid, commands)
         seconds = median(grid.time_jobs("run", 3, sleeps, "/bin/sleep", str(sleep_seconds)))
         figures["efficiency"] = sleeps * sleep_seconds / SLOTS / seconds
     return figures

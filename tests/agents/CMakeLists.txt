@@ -1,0 +1,5 @@
+foreach(name probe shuttle from_the_future)
+  add_library(${name} MODULE ${name}.cpp)
+  target_link_libraries(${name} PRIVATE souk::agent)
+  set_target_properties(${name} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/agents)
+endforeach()
