@@ -119,8 +119,9 @@ class AgentFaults(GridTest):
         job = home.finish("--array", "1-100", "--grace", "3s", *probe("misbehave"), status=1)
         failures = {task["task"]: (task["reason"], task["exit_code"], task["signal"])
                     for task in home.json("tasks", job) if task["state"] != "done"}
-        self.assertEqual(failures, {50: ("signal", None, 6), 60: ("exit", 1, None), 70: ("time-limit", None, None),
-                                    80: ("exit", 1, None), 90: ("exit", 3, None)})
+        self.assertEqual(failures, {50: ("signal", None, 6), 60: ("exit", 1, None),
+                                    70: ("time-limit", None, None), 80: ("exit", 1, None),
+                                    90: ("exit", 3, None)})
         self.assertEqual(set(home.column(job, "attempts")), {1})
         self.assertEqual(home.logs(job, "--task", 60, "--stderr"), b"a tantrum\n")
 
