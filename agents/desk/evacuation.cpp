@@ -16,13 +16,22 @@ constexpr std::size_t moves_at_once = 256;
 }  // namespace
 
 void Evacuation::receive(Context& context, const Envelope& envelope) {
-  dispatch<SetDrain, Census, AgentList, CannotMove>(
+  dispatch<SetDrain, Census, AgentList, CannotMove, StillFetching>(
       envelope, [&](const auto& message) { on(context, envelope.from, message); });
 }
 
 void Evacuation::on(Context& /*context*/, const Address& /*from*/, const SetDrain& order) {
+  const Instant needed_until = needed_until_;
   *this = {};
+  needed_until_ = needed_until;
   draining_ = order.draining;
+}
+
+void Evacuation::on(Context& context, const Address& /*from*/, const StillFetching& /*notice*/) {
+  needed_until_ = context.now() + 4 * fetching_notice_interval;
+  if (!draining_ || round_at_ != never) return;
+  context.notify(context.local(kinds::resource), HomesLeft{0, true});
+  round_at_ = context.now();
 }
 
 void Evacuation::note_new_job(Context& context) {
@@ -64,7 +73,7 @@ void Evacuation::on(Context& context, const Address& /*from*/, const AgentList& 
     context.notify({context.node(), bank}, MoveHome{*candidates_});
     ++asked;
   }
-  const bool moving = asked > 0 || list.handing_over;
+  const bool moving = asked > 0 || list.handing_over || context.now() < needed_until_;
   context.notify(context.local(kinds::resource), HomesLeft{jobs.size(), moving});
   // Each round reads every job's state, so with very many the rounds are further apart.
   if (moving) round_at_ = context.now() + round_interval + 10us * static_cast<std::int64_t>(jobs.size());

@@ -22,6 +22,9 @@ class Evacuation {
   void on(Context& context, const Address& from, const AgentList& list);
   void on(Context& context, const Address& from, const CannotMove& refusal);
 
+  void on(Context& context, const Address& from, const StillFetching& notice);
+
+  Instant needed_until_;
   bool draining_ = false;
   std::optional<std::vector<NodeId>> candidates_;
   std::set<JobId> stuck_;

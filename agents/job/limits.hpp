@@ -17,6 +17,8 @@ inline constexpr std::size_t name_bytes = 256;
 inline constexpr std::size_t columns = 1000;
 /// Tasks that stage files are checked one by one at submission, as are those of a workflow.
 inline constexpr std::uint64_t tasks_in_workflow = 1'000'000;
+/// Pairs of a task and one that it reads files from.
+inline constexpr std::uint64_t links_in_workflow = 2'000'000;
 inline constexpr std::size_t workflow_file_bytes = 64 << 20;
 inline constexpr std::size_t jobs_awaited = 1000;
 inline constexpr std::size_t open_jobs_at_home = 100'000;

@@ -59,9 +59,15 @@ std::string objection_to(std::span<const Step> steps, const JobSpec& job) {
 }
 
 std::string objection_to(const Workflow& workflow, const JobSpec& job) {
+  std::uint64_t links = 0;
   for (const auto& [task, writers] : workflow.reads) {
     if (task >= job.numbers.size() || !is_below(writers, task))
       return fmt::format("task {} reads from a task that does not come before it", task + 1);
+    if ((links += writers.size()) <= limits::links_in_workflow) continue;
+    return fmt::format(
+        "tasks may read from {} others in all; name inputs and outputs more exactly, or gather the files in "
+        "a task between",
+        limits::links_in_workflow);
   }
   return objection_to(workflow.steps, job);
 }

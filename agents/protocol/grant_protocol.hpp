@@ -34,7 +34,9 @@ struct TaskPast {
 struct TaskInputs {
   Manifest files;
   std::vector<Sourced> sources;
-  SOUK_FIELDS(files, sources)
+  /// Nodes to try before home, for what is at home too.
+  std::vector<Sourced> shortcuts;
+  SOUK_FIELDS(files, sources, shortcuts)
 };
 
 /// A job renews the pins on its tasks' outputs well within this, for as long as it needs them.
@@ -165,7 +167,9 @@ struct Shipping {
   std::vector<Inflow> inflows;
   /// The intermediate files for want of which tasks are handed back.
   std::map<TaskIndex, std::vector<Shortfall>> shortfalls;
-  SOUK_FIELDS(inflows, shortfalls)
+  /// The tasks whose inputs came by `inflows`, and are all there now.
+  RangeSet supplied;
+  SOUK_FIELDS(inflows, shortfalls, supplied)
 };
 
 /// Numbered from 0, taken in order, and kept by the sender until it has a Receipt.

@@ -88,6 +88,13 @@ struct HomesLeft {
   SOUK_MESSAGE(HomesLeft, jobs, moving)
 };
 
+inline constexpr Duration fetching_notice_interval = 250ms;
+
+/// From a job to the desk of a node whose files it still needs. The node is not drained until these stop.
+struct StillFetching {
+  SOUK_MESSAGE(StillFetching)
+};
+
 /// To a resource agent: the node is about to stop.
 struct ShutDown {
   SOUK_MESSAGE(ShutDown)

@@ -105,6 +105,7 @@ void Bidder::plan(Context& context, const Survey& survey) {
               state_.run_times.refine(state_.prior), unfinished - std::min(unfinished, started)};
   job.max_running = spec_.max_running.value_or(job.max_running);
   std::vector<NodeView> nodes;
+  nodes.reserve(views.size());
   for (const auto& [node, view] : views) nodes.push_back(view);
   if (nodes.empty()) return;
   const Strategy strategy = plan_bids(job, nodes);

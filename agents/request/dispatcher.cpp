@@ -11,6 +11,7 @@ constexpr std::size_t max_input_entries_in_grant = 20'000;
 }  // namespace
 
 bool Dispatcher::receive(Context& context, const Envelope& envelope) {
+  if (steps_.is_workflow() && envelope.holds<Rebalance>()) return false;
   return dispatch<Place, Rebalance>(envelope,
                                     [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
@@ -59,7 +60,10 @@ void Dispatcher::add_inputs(Grant& grant, const Intermediates& intermediates) co
     std::ranges::move(inputs.files, std::back_inserter(files));
     inputs.files = make_manifest(std::move(files));
     entries += inputs.files.size();
-    if (!inputs.files.empty()) grant.inputs[task] = std::move(inputs);
+    // Those that would overfill it go first in the next.
+    if (entries > max_input_entries_in_grant && kept.size() > 1) return kept.erase(task);
+    for (const Sourced& shortcut : inputs.shortcuts) entries += shortcut.blobs.size();
+    if (!inputs.files.empty() || !inputs.shortcuts.empty()) grant.inputs[task] = std::move(inputs);
   });
   grant.tasks = std::move(kept);
 }
@@ -74,6 +78,15 @@ RangeSet Dispatcher::grant(Context& context, const Place& place, RangeSet tasks,
   if (steps_.spec_of(grant.tasks.lowest()).has_lines)
     grant.lines = steps_.lines_of(context.records(), grant.tasks);
   if (!grant.recipe.inputs.empty()) add_inputs(grant, intermediates);
+  const TaskIndex first = grant.tasks.lowest();
+  if (const std::string objection =
+          grant.inputs.contains(first) ? objection_to(grant.inputs.at(first).files) : "";
+      !objection.empty()) {
+    table_.fail_unstarted(
+        context, first,
+        {.reason = Reason::cannot_start, .detail = "its inputs cannot be staged: " + objection});
+    return RangeSet({first, first + 1});
+  }
   grant.numbers = steps_.numbers_covering(grant.tasks);
   grant.pasts = table_.pasts_of(grant.tasks);
   grant.under_suspicion = grant.tasks.lowest() < state_.suspect_below;

@@ -58,11 +58,11 @@ void Flow::resume(Context& context) {
     if (!record.intermediates.empty()) job_.files.note_holder(nodes_.id_of(node));
     if (record.exporting) return;
     if (record.result.state == State::done) {
-      stages_[task] = Stage::ended;
+      stages_[task] = Stage::done;
       conductor_.already_done(vertex_of(task));
       for (const auto& made : intermediates_.add(task, record)) conductor_.copy_gained(made.file, node);
     } else if (record.round == job_.state.round) {
-      stages_[task] = Stage::ended;
+      stages_[task] = Stage::failed;
       failed.push_back(task);
     } else {
       job_.table.carry_over(context, task, record.result.attempts);
@@ -84,6 +84,7 @@ bool Flow::receive(Context& context, const Envelope& envelope) {
   bool is_own = false;
   if (envelope.from.node != context.node()) return false;
   dispatch<Obtained>(envelope, [&](const Obtained& answer) { is_own = intermediates_.on(context, answer); });
+  is_own |= dispatch<Rebalance>(envelope, [&](const Rebalance& order) { on(context, order); });
   // The bidder reads surveys too.
   dispatch<Survey>(envelope, [&](const Survey& survey) {
     if (survey.lane < graph_.kinds.size()) nodes_.take(survey);
@@ -91,8 +92,16 @@ bool Flow::receive(Context& context, const Envelope& envelope) {
   return is_own;
 }
 
+/// The broker knows only that some node is idle, and not whether that one takes these tasks.
+void Flow::on(Context& context, const Rebalance& order) {
+  const TrackedPosting* posting = job_.postings.find(order.epoch);
+  if (posting == nullptr || posting->tasks.empty()) return;
+  const std::uint32_t kind = kind_of_step_[job_.steps.position_of(posting->tasks.lowest())];
+  if (nodes_.has_offer(kind, posting->node))
+    context.notify(address_of(context, *posting), Recall{order.tasks, order.vacate});
+}
+
 void Flow::take_result(Context& context, TaskIndex task, const ResultRecord& record) {
-  stages_[task] = Stage::ended;
   if (record.result.state != State::done) return fail_dependents(context, task);
   const Duration took = record.result.usage.run_time;
   const NodeId node = record.result.node.value_or(context.node());
@@ -111,28 +120,56 @@ void Flow::take_result(Context& context, TaskIndex task, const ResultRecord& rec
 void Flow::fail_dependents(Context& context, TaskIndex failed) {
   const std::vector<planning::TaskIndex> dependents = conductor_.failed(vertex_of(failed));
   if (job_.state.cancelled) return;
-  const std::string why = fmt::format("it needs {}, which failed",
-                                      label_of(job_.steps.job(), job_.steps.all(), failed, "").name());
   for (const TaskIndex task : dependents) {
-    // One that is out has its inputs already, from an earlier run of the task that has now failed.
-    if (task >= stages_.size() || stages_[task] == Stage::ended || job_.state.exporting.contains(task))
+    if (task >= stages_.size() || stages_[task] > Stage::out) continue;
+    // Such a one has had its inputs from an earlier run of the task that has now failed.
+    if (job_.state.exporting.contains(task)) {
+      doomed_[task] = failed;
       continue;
-    if (std::exchange(stages_[task], Stage::ended) == Stage::out) job_.postings.take_from_all(context, task);
-    job_.table.fail_unstarted(context, task, why);
+    }
+    if (stages_[task] == Stage::out) job_.postings.take_from_all(context, task);
+    fail_for(context, task, failed);
   }
 }
 
-void Flow::hand_back(TaskIndex task) {
+void Flow::fail_for(Context& context, TaskIndex task, TaskIndex cause) {
+  stages_[task] = Stage::failed;
+  const std::string name = label_of(job_.steps.job(), job_.steps.all(), cause, "").name();
+  job_.table.fail_unstarted(
+      context, task,
+      {.reason = Reason::dependency, .detail = fmt::format("it needs {}, which failed", name)});
+}
+
+void Flow::reopen(Context& context, TaskIndex task) {
+  context.tally("lost file made again");
+  stages_[task] = Stage::unsent;
+  job_.table.reopen(context, task);
+  if (!graph_.read.contains(task)) return;
+  for (const planning::FileIndex file : graph_.read.at(task)) {
+    const TaskIndex source = graph_.bundles[file].producer;
+    if (stages_[source] != Stage::failed) continue;
+    fail_for(context, task, source);
+    return fail_dependents(context, task);
+  }
+}
+
+void Flow::hand_back(Context& context, TaskIndex task) {
   if (stages_[task] != Stage::out) return;
+  if (const auto doom = doomed_.extract(task)) return fail_for(context, task, doom.mapped());
   stages_[task] = Stage::unsent;
   conductor_.handed_back(vertex_of(task));
 }
 
 void Flow::absorb(Context& context) {
-  for (const auto& [task, record] : job_.table.take_results()) take_result(context, task, record);
-  std::exchange(job_.state.requeued, {}).for_each([&](TaskIndex task) { hand_back(task); });
+  const Exporter::Finished results = job_.table.take_results();
+  // All first, so that a failure does not overrule a success that came with it.
+  for (const auto& [task, record] : results)
+    stages_[task] = record.result.state == State::done ? Stage::done : Stage::failed;
+  for (const auto& [task, record] : results) take_result(context, task, record);
+  std::exchange(job_.state.requeued, {}).for_each([&](TaskIndex task) { hand_back(context, task); });
   for (const Postings::ShippingNews& news : job_.postings.take_shipping()) {
     for (const Inflow& inflow : news.shipping.inflows) nodes_.measured(news.node, inflow);
+    news.shipping.supplied.for_each([&](TaskIndex task) { intermediates_.on_supplied(task, news.node); });
     for (const auto& [task, missing] : news.shipping.shortfalls)
       intermediates_.on_shortfall(context, task, missing, news.lease);
   }
@@ -164,7 +201,8 @@ void Flow::reclaim_the_lost(Context& context) {
       stranded_kinds_.push_back(kind);
       continue;
     }
-    if (!posting.parked) conductor_.node_lost(nodes_.index_of(posting.node));
+    // An agent that has never reported lapses long before a lease is over.
+    if (!posting.parked && posting.has_reported) conductor_.node_lost(nodes_.index_of(posting.node));
     job_.leases.reclaim(context, posting, posting.parked);
   }
 }
@@ -175,17 +213,18 @@ void Flow::grant(Context& context, NodeId node, const RangeSet& tasks) {
   const auto inputs_of = [&](TaskIndex task) { return intermediates_.inputs_of(task, node); };
   while (stall != nullptr && !left.empty())
     left.erase(job_.dispatcher.grant(context, stall->place, left, inputs_of));
-  left.for_each([&](TaskIndex task) { hand_back(task); });
+  left.for_each([&](TaskIndex task) { hand_back(context, task); });
+  // The conductor has more to hear.
+  if (stall == nullptr || job_.table.has_results()) context.wake_at(context.now() + 1ms);
 }
 
 void Flow::carry_out(Context& context, const planning::Orders& orders) {
   for (const TaskIndex task : orders.reopened) {
-    context.tally("lost file made again");
-    stages_[task] = Stage::unsent;
-    job_.table.reopen(context, task);
+    if (stages_[task] == Stage::done) reopen(context, task);
   }
   for (const planning::Batch& batch : orders.batches) {
     for (const TaskIndex task : batch.tasks) {
+      if (stages_[task] != Stage::unsent) continue;
       stages_[task] = Stage::out;
       held_.emplace_back(nodes_.id_of(batch.node), task);
     }

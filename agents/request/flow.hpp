@@ -40,14 +40,17 @@ class Flow {
   const std::map<std::size_t, RunTally>& run_times() const { return run_times_; }
 
  private:
-  enum class Stage : std::uint8_t { unsent, out, ended };
+  enum class Stage : std::uint8_t { unsent, out, done, failed };
 
   static FlowGraph describe(const Context& context, const Parts& parts,
                             const std::vector<Prediction>& predictions);
   void resume(Context& context);
   void take_result(Context& context, TaskIndex task, const ResultRecord& record);
   void fail_dependents(Context& context, TaskIndex failed);
-  void hand_back(TaskIndex task);
+  void fail_for(Context& context, TaskIndex task, TaskIndex cause);
+  void reopen(Context& context, TaskIndex task);
+  void hand_back(Context& context, TaskIndex task);
+  void on(Context& context, const Rebalance& order);
   void absorb(Context& context);
   void shop(Context& context);
   void reclaim_the_lost(Context& context);
@@ -61,6 +64,8 @@ class Flow {
   FlowNodes nodes_;
   Intermediates intermediates_;
   std::vector<Stage> stages_;
+  /// Tasks whose outputs were on their way home when one that they depend on failed, and which that was.
+  std::map<TaskIndex, TaskIndex> doomed_;
   std::map<std::size_t, RunTally> run_times_;
   /// Ordered, and held back by the job's limit on running tasks.
   std::deque<std::pair<NodeId, TaskIndex>> held_;

@@ -122,14 +122,17 @@ void add_large_inputs(FlowGraph& graph, const FlowDescription& flow) {
     if (flow.steps.spec_of(task).recipe.inputs.empty()) continue;
     for (const Bytes& pattern : files_of(flow, task).inputs) {
       const auto [file, is_new] = known.try_emplace(pattern, planning::none);
-      const std::uint64_t bytes = is_new ? size_of(select_inputs(flow.inputs, {pattern})) : 0;
-      if (bytes >= large_input) {
+      const Manifest matches = is_new ? select_inputs(flow.inputs, {pattern}) : Manifest();
+      if (const std::uint64_t bytes = size_of(matches); bytes >= large_input) {
         file->second = narrow(graph.dag.files.size());
+        graph.large_inputs[file->second] = blobs_of(matches);
         graph.dag.files.push_back({.holder = 0, .bytes = bytes});
       }
       if (file->second == planning::none) continue;
       std::vector<planning::TaskIndex>& consumers = graph.dag.files[file->second].consumers;
-      if (consumers.empty() || consumers.back() != task) consumers.push_back(narrow(task));
+      if (!consumers.empty() && consumers.back() == task) continue;
+      consumers.push_back(narrow(task));
+      graph.loaded[task].push_back(file->second);
     }
   }
 }

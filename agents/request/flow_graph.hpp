@@ -26,6 +26,12 @@ struct FlowGraph {
   std::map<TaskIndex, std::vector<planning::FileIndex>> made;
   std::map<TaskIndex, std::vector<planning::FileIndex>> read;
 
+  /// By task, the large inputs of the workflow that it reads.
+  std::map<TaskIndex, std::vector<planning::FileIndex>> loaded;
+
+  /// By file, the content of those inputs.
+  std::map<planning::FileIndex, std::vector<Blob>> large_inputs;
+
   /// Those of a task's outputs that any other task reads.
   Manifest read_part(TaskIndex task, const Manifest& outputs) const;
 };

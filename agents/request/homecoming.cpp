@@ -1,6 +1,7 @@
 #include "agents/request/homecoming.hpp"
 
 #include "agents/job/limits.hpp"
+#include "agents/protocol/node_protocol.hpp"
 
 namespace souk {
 namespace {
@@ -18,10 +19,20 @@ void Homecoming::add(TaskIndex task, ResultRecord record, Duration lease) {
   due_.emplace(Instant(), task);
 }
 
+void Homecoming::tell_maker(Context& context, const Pending& pending) {
+  const NodeId maker = pending.record.result.node.value_or(context.node());
+  if (told_.insert(maker).second) context.notify(address_at(maker, kinds::desk), StillFetching{});
+}
+
 void Homecoming::settle(Context& context) {
+  if (!pending_.empty() && context.every(fetching_notice_interval, tell_at_)) {
+    told_.clear();
+    for (const auto& [task, pending] : pending_) tell_maker(context, pending);
+  }
   while (!due_.empty() && due_.begin()->first <= context.now()) {
     const TaskIndex task = due_.extract(due_.begin()).mapped();
     const ResultRecord& record = pending_.at(task).record;
+    tell_maker(context, pending_.at(task));
     Sourced wanted{blobs_of(record.files), {record.result.node.value_or(context.node())}};
     if (state_.former_home) wanted.holders.push_back(*state_.former_home);
     context.notify(

@@ -32,6 +32,7 @@ class Homecoming {
   };
   using Entry = std::map<TaskIndex, Pending>::iterator;
 
+  void tell_maker(Context& context, const Pending& pending);
   Entry find(const Context& context, std::uint64_t token);
   Arrival finish(Context& context, Entry entry, bool is_lost);
 
@@ -40,6 +41,9 @@ class Homecoming {
   const JobFiles& files_;
   std::map<TaskIndex, Pending> pending_;
   std::multimap<Instant, TaskIndex> due_;
+  /// The nodes that have been told since the last round of notices that their files are being fetched.
+  std::set<NodeId> told_;
+  Instant tell_at_;
   /// How many of the pending have each.
   std::map<Blob, std::uint32_t> awaited_;
 };

@@ -30,6 +30,15 @@ std::vector<NodeId> Intermediates::holders_of(planning::FileIndex file, NodeId n
 
 TaskInputs Intermediates::inputs_of(TaskIndex task, NodeId node) {
   TaskInputs inputs;
+  if (const auto loaded = graph_.loaded.find(task); loaded != graph_.loaded.end()) {
+    for (const planning::FileIndex file : loaded->second) {
+      const std::vector<planning::NodeIndex> holders = conductor_.sources(file, nodes_.index_of(node));
+      const bool is_nearer_than_home =
+          !holders.empty() && holders.front() != 0 && nodes_.id_of(holders.front()) != node;
+      if (is_nearer_than_home)
+        inputs.shortcuts.push_back({graph_.large_inputs.at(file), {nodes_.id_of(holders.front())}});
+    }
+  }
   const auto read = graph_.read.find(task);
   if (read == graph_.read.end()) return inputs;
   std::vector<ManifestEntry> offered;
@@ -47,6 +56,14 @@ TaskInputs Intermediates::inputs_of(TaskIndex task, NodeId node) {
     by_holders[holders_of(bundle_of.at(blob), node)].push_back(blob);
   for (auto& [holders, blobs] : by_holders) inputs.sources.push_back({std::move(blobs), holders});
   return inputs;
+}
+
+void Intermediates::on_supplied(TaskIndex task, NodeId node) {
+  for (const auto* files : {&graph_.read, &graph_.loaded}) {
+    if (!files->contains(task)) continue;
+    for (const planning::FileIndex file : files->at(task))
+      conductor_.copy_gained(file, nodes_.index_of(node));
+  }
 }
 
 void Intermediates::on_shortfall(Context& context, TaskIndex task, const std::vector<Shortfall>& missing,

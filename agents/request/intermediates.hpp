@@ -18,6 +18,8 @@ class Intermediates {
   /// Those that the task reads, for a grant to that node.
   TaskInputs inputs_of(TaskIndex task, NodeId node);
 
+  /// Others in its cluster may be waiting to take them from there.
+  void on_supplied(TaskIndex task, NodeId node);
   /// A worker could not get these. Home tries for itself, and so can pass on what the worker cannot reach.
   void on_shortfall(Context& context, TaskIndex task, const std::vector<Shortfall>& missing, Duration lease);
   /// Returns true if it answers one of this class's questions.

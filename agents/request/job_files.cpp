@@ -1,8 +1,10 @@
 #include "agents/request/job_files.hpp"
+#include "agents/protocol/node_protocol.hpp"
 
 namespace souk {
 namespace {
 
+constexpr Duration retry_delay = 2s;
 constexpr ScanLimit output_page{.rows = 4096, .bytes = 1 << 20};
 /// So that each question fits a packet.
 constexpr std::size_t blobs_at_once = 50'000;
@@ -41,11 +43,19 @@ std::vector<Blob> JobFiles::blobs_to_move(const Records& records) const {
 
 void JobFiles::gather(Context& context) {
   Sourced wanted{state_.former_home ? blobs_to_move(context.records()) : input_blobs_};
-  if (wanted.blobs.empty()) return state_.former_home.reset();
+  if (wanted.blobs.empty()) return leave_former_home(context);
   if (state_.former_home) wanted.holders = {*state_.former_home};
-  ++obtaining_;
+  is_obtaining_ = true;
   context.notify(context.local(kinds::content),
                  Obtain{gathering_token, state_.account, {std::move(wanted)}, Pin{context.self().agent}});
+}
+
+void JobFiles::leave_former_home(Context& context) {
+  if (!state_.former_home) return;
+  const NodeId former = *std::exchange(state_.former_home, std::nullopt);
+  if (!inputs_.empty() || steps_.stages_out())
+    context.send(address_at(former, kinds::content), ReleasePins{context.self().agent});
+  context.save();
 }
 
 std::size_t JobFiles::send_ahead(Context& context, NodeId next_home) const {
@@ -63,15 +73,17 @@ std::size_t JobFiles::send_ahead(Context& context, NodeId next_home) const {
 }
 
 void JobFiles::on(Context& context, const Obtained& answer) {
-  if (obtaining_ == 0) return;
-  --obtaining_;
+  if (!std::exchange(is_obtaining_, false)) return;
+  has_tried_ = true;
   const Supply& supply = answer.supply;
   problem_ =
       supply.missing.empty() ? supply.problem : "an input has not arrived at the job's home; submit it again";
-  if (!state_.former_home || !supply.succeeded()) return;
-  context.send(address_at(*std::exchange(state_.former_home, std::nullopt), kinds::content),
-               ReleasePins{context.self().agent});
-  context.save();
+  if (!state_.former_home) return;
+  const bool may_yet_come =
+      !supply.problem.empty() ||
+      std::ranges::any_of(supply.missing, [](const Shortfall& lack) { return !lack.silent.empty(); });
+  if (!may_yet_come || context.roster().is_removed(*state_.former_home)) return leave_former_home(context);
+  gather_at_ = context.now() + retry_delay;
 }
 
 bool JobFiles::receive(Context& context, const Envelope& envelope) {
@@ -88,6 +100,10 @@ bool JobFiles::receive(Context& context, const Envelope& envelope) {
 }
 
 void JobFiles::settle(Context& context) {
+  if (state_.former_home && context.every(fetching_notice_interval, tell_at_)) {
+    context.notify(address_at(*state_.former_home, kinds::desk), StillFetching{});
+    if (!is_obtaining_ && context.now() >= gather_at_) gather(context);
+  }
   if (holders_.empty() || !context.every(output_pin_lifetime / 6, renew_at_)) return;
   for (const NodeId node : holders_)
     context.notify(address_at(node, kinds::content), RenewPins{context.self().agent});
@@ -114,7 +130,8 @@ void JobFiles::release_on_workers(Context& context) {
   }
 }
 
-void JobFiles::release_at_home(Context& context) const {
+void JobFiles::release_at_home(Context& context) {
+  leave_former_home(context);
   if (!inputs_.empty() || steps_.stages_out())
     context.send(context.local(kinds::content), ReleasePins{context.self().agent});
 }

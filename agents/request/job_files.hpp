@@ -20,7 +20,8 @@ class JobFiles {
   bool receive(Context& context, const Envelope& envelope);
   void settle(Context& context);
   /// No task is granted before then.
-  bool are_gathered() const { return obtaining_ == 0 && !is_checking_directory_; }
+  bool are_gathered() const { return (!is_obtaining_ || has_tried_) && !is_checking_directory_; }
+  bool is_idle() const { return are_gathered() && !state_.former_home; }
   /// For a new job: why its inputs could not be kept; empty if they are.
   const std::string& problem() const { return problem_; }
 
@@ -34,10 +35,11 @@ class JobFiles {
   void note_holder(NodeId node) { holders_.insert(node); }
   /// When the job has succeeded or is forgotten.
   void release_on_workers(Context& context);
-  void release_at_home(Context& context) const;
+  void release_at_home(Context& context);
 
  private:
   std::vector<Blob> blobs_to_move(const Records& records) const;
+  void leave_former_home(Context& context);
   void on(Context& context, const Obtained& answer);
 
   JobState& state_;
@@ -45,7 +47,10 @@ class JobFiles {
   Manifest inputs_;
   std::vector<Blob> input_blobs_;
   std::set<NodeId> holders_;
-  std::uint64_t obtaining_ = 0;
+  bool is_obtaining_ = false;
+  bool has_tried_ = false;
+  Instant gather_at_;
+  Instant tell_at_;
   bool is_checking_directory_ = false;
   std::string problem_;
   Instant renew_at_;

@@ -300,12 +300,11 @@ void TaskTable::count(Context& context, TaskIndex task, ResultRecord record) {
     results_.emplace_back(task, std::move(record));
 }
 
-void TaskTable::fail_unstarted(Context& context, TaskIndex task, const std::string& why) {
+void TaskTable::fail_unstarted(Context& context, TaskIndex task, const Cause& cause) {
   const std::uint32_t attempts = history_of(task).attempts;
   if (histories_.erase(task) > 0) context.erase(job_tables::histories, {task});
   unqueue(task);
-  count(context, task,
-        {{State::failed, {}, attempts, {.reason = Reason::dependency, .detail = why}}, {}, state_.round});
+  count(context, task, {{State::failed, {}, attempts, cause}, {}, state_.round});
   context.save();
 }
 

@@ -41,7 +41,8 @@ class TaskTable {
 
   /// The rest is for workflows. These are the results that have been counted since the last call.
   Exporter::Finished take_results() { return std::exchange(results_, {}); }
-  void fail_unstarted(Context& context, TaskIndex task, const std::string& why);
+  bool has_results() const { return !results_.empty(); }
+  void fail_unstarted(Context& context, TaskIndex task, const Cause& cause);
   /// Takes back a success whose files have been lost.
   void reopen(Context& context, TaskIndex task);
   /// Those of a task's outputs that other tasks read.

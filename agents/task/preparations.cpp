@@ -29,6 +29,7 @@ void Preparations::prepare(Context& context, TaskIndex task, Entry& entry) {
     order.files.insert(order.files.end(), own->second.files.begin(), own->second.files.end());
     order.files = make_manifest(std::move(order.files));
     order.sources = own->second.sources;
+    order.sources.insert(order.sources.end(), own->second.shortcuts.begin(), own->second.shortcuts.end());
   }
   std::set<Blob> sourced;
   for (Sourced& source : order.sources) {
@@ -81,6 +82,7 @@ std::optional<Preparations::Failure> Preparations::on(Context& context, const Wo
   if (supply.succeeded()) {
     found->second.workspace.directory = answer.directory;
     ready_.insert(task);
+    if (!shipping_.inflows.empty()) shipping_.supplied.insert(task);
     return std::nullopt;
   }
   context.notify(context.local(kinds::content), DiscardWorkspace{answer.workspace});

@@ -144,7 +144,8 @@ class Deadlines(EconomyTest):
         self.assertIn("cannot be judged", node.souk("submit", "--wait", "--deadline", "1h", *sleep).stderr)
         self.assertRegex(node.souk("submit", "--wait", "--deadline", "1h", *sleep).stderr,
                          "looks feasible; it should end in .* and cost 0 credits")
-        self.assertIn("not feasible", node.souk("submit", "--array", "1-1000", "--deadline", "5s", *sleep).stderr)
+        hopeless = node.souk("submit", "--array", "1-1000", "--deadline", "5s", *sleep)
+        self.assertIn("not feasible", hopeless.stderr)
         status = node.json("status", "last")
         self.assertGreater(status["expected_finish"], status["submitted"] + 400)
 

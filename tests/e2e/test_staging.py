@@ -112,6 +112,20 @@ class Transfers(GridTest):
         home.souk("wait", job)
         self.assertEqual(home.logs(job, "--task", "use"), b"1000000\n")
 
+    def test_a_guests_files_go_through_a_sandbox_and_follow_their_home_when_it_drains(self):
+        home, other = self.grid("a")
+        ada = self.user("ada", home)
+        (self.work / "in").write_text("text\n")
+        (self.work / "out").mkdir()
+        other.souk("drain", "a", "--wait")
+        job = ada.submit("--stage-in", "in", "--stage-out", "out/copy", *shell("mkdir out; cp in out/copy"))
+        (self.work / "in").unlink()
+        other.souk("resume", "a")
+        home.souk("drain", "home", "--wait")
+        home.stop()
+        ada.souk("wait", job)
+        self.assertEqual(self.lines_of("out/copy"), ["text"])
+
     def test_files_reach_and_leave_workers_that_can_only_dial_out(self):
         hub, *hosts = network(self, "hub", "first", "second")
         home = self.node("home", *LISTEN, cpus=0, prefix=hub.prefix)

@@ -132,6 +132,35 @@ class Dependencies(GridTest):
         home.souk("wait", second)
         self.assertEqual(home.logs(second), b"first\n")
 
+    def test_of_one_tasks_outputs_those_that_nobody_reads_come_home(self):
+        self.node("a").finish(write_flow(
+            self, {"name": "make", "shell": "mkdir d; echo 1 > d/used; echo 2 > d/log", "outputs": ["d/"]},
+            {"name": "use", "shell": "cp d/used result", "inputs": ["d/used"], "outputs": ["result"]}))
+        self.assertEqual([self.lines_of(name) for name in ("d/used", "d/log", "result")], [[], ["2"], ["1"]])
+
+    def test_a_workflow_goes_on_after_its_home_is_killed_and_after_it_moves(self):
+        home, other, _ = self.grid("a", "b")
+        job = home.submit(write_flow(
+            self, {"name": "make", "shell": "echo 7 > made", "outputs": ["made"]},
+            {"name": "gate", "needs": ["make"], "shell": HOLD},
+            {"name": "use", "needs": ["gate"], "shell": "cp made out", "inputs": ["made"], "outputs": ["out"]}))
+        self.await_start(job)
+        home.kill()
+        home.start().souk("drain", "home", "--wait")
+        home.stop()
+        self.release()
+        other.souk("wait", f"{job}@home")
+        self.assertEqual(self.lines_of("out"), ["7"])
+        self.assertEqual(other.column(f"{job}@home", "attempts"), [1, 1, 1])
+
+    def test_a_job_after_one_that_was_lost_with_its_home_fails(self):
+        home, other = self.grid("a")
+        first = home.submit("--require", "never=true", "true")
+        second = other.submit("--after", f"{first}@home", "true")
+        home.kill()
+        other.souk("remove", "home", "--force")
+        self.assertIn("lost with its home", other.souk("wait", second, status=1).stderr)
+
     def test_a_job_after_one_that_failed_never_runs(self):
         home = self.node("home")
         job = home.finish("--after", home.submit("false"), "touch", "ran", status=1)

@@ -31,15 +31,16 @@ constexpr double first_leeway = 0.008;
 Seconds strain_of(const Graph& graph, const Outcome& outcome, Seconds began) {
   constexpr double sharpness = 24;
   const std::vector<Run>& runs = outcome.runs;
-  const std::vector<TaskIndex> tasks = outcome.tasks_by_start();
+  std::vector<TaskIndex> tasks = outcome.tasks_by_start();
+  std::ranges::reverse(tasks);
   std::vector<Seconds> tails(runs.size());
   double sum = 0;
-  for (auto task = tasks.rbegin(); task != tasks.rend(); ++task) {
-    const Seconds tail = tails[*task] + runs[*task].finish - runs[*task].start;
-    graph.each_before(*task, [&](TaskIndex earlier, FileIndex /*file*/) {
+  for (const TaskIndex task : tasks) {
+    const Seconds tail = tails[task] + runs[task].finish - runs[task].start;
+    graph.each_before(task, [&](TaskIndex earlier, FileIndex /*file*/) {
       tails[earlier] = std::max(tails[earlier], tail);
     });
-    sum += std::pow((runs[*task].start - began + tail) / outcome.makespan, sharpness);
+    sum += std::pow((runs[task].start - began + tail) / outcome.makespan, sharpness);
   }
   return outcome.makespan * std::pow(sum, 1 / sharpness);
 }

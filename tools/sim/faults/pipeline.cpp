@@ -26,7 +26,7 @@ void stage_files(Random& random, PlannedJob& job) {
   JobSpec& spec = job.submission.spec;
   spec.recipe.needs.directory.reset();
   spec.recipe.outputs = {prefix_of(job, 0) + "%{task}"};
-  job.staged_bytes = random.chance(0.1) ? random.below(600 << 10) : 0;
+  job.staged_bytes = random.chance(0.05) ? random.below(300 << 10) : 0;
   if (random.chance(0.3) || spec.has_lines) return;
   Workflow& workflow = job.submission.workflow.emplace();
   TaskIndex first = 0;
