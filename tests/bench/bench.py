@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import file_workloads
 import tables
 import workloads
 
 WORKLOADS = {"speed": workloads.speed, "shares": workloads.shares, "large": workloads.large,
-             "agents": workloads.agents}
+             "files": file_workloads.files, "guests": file_workloads.guests, "agents": workloads.agents}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -66,7 +67,8 @@ def main() -> int:
         print(json.dumps({"souk": figures, "peers": peers}, indent=2))
     else:
         layouts = {"speed": lambda speed: tables.speed_table(speed, peers),
-                   "shares": tables.shares_table, "large": tables.large_table, "agents": tables.agents_table}
+                   "shares": tables.shares_table, "large": tables.large_table, "agents": tables.agents_table,
+                   "files": file_workloads.files_table, "guests": file_workloads.guests_table}
         print("\n\n".join(layouts[name](found) for name, found in figures.items()))
     return 0 if all(peers.values()) else 1
 

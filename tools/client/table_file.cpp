@@ -245,6 +245,7 @@ ParameterTable parse_table(const std::string& file, std::string_view content,
     check_width(reader, *header, *row);
     row->fields.resize(header->width());
     std::vector<Bytes> fields;
+    fields.reserve(positions.size());
     for (const std::size_t position : positions) fields.push_back(std::move(row->fields[position]));
     const auto number = has_seen_comma ? fields.end() : std::ranges::find_if(fields, has_decimal_comma);
     if (number != fields.end()) {

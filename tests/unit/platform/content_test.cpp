@@ -103,8 +103,10 @@ TEST_F(Content, ArrivesWholeOverALinkThatLosesRepeatsAndReorders) {
 TEST_F(Content, ManySmallFilesShareTheirPackets) {
   std::vector<Piece> pieces;
   std::vector<Blob> blobs;
-  for (int file = 0; file < 1000; ++file)
-    pieces.push_back({blobs.emplace_back(blob_of(std::to_string(file))), 0, std::to_string(file)});
+  for (int file = 0; file < 1000; ++file) {
+    blobs.push_back(blob_of(std::to_string(file)));
+    pieces.push_back({blobs.back(), 0, std::to_string(file)});
+  }
   upload(0, pieces);
   const std::uint64_t before = grid.network.traffic().packets;
   EXPECT_TRUE(obtain(1, blobs, {id(0)}, Pin{job}).succeeded());
@@ -166,8 +168,8 @@ TEST_F(Content, KnowingAHashGivesAnotherAccountNothing) {
 }
 
 TEST_F(Content, TheLeastRecentlyUsedLeavesTheCache) {
-  std::vector<Blob> blobs;
-  for (int file = 0; file < 4; ++file) blobs.push_back(put(0, text_of(megabyte, file)));
+  std::array<Blob, 4> blobs;
+  for (int file = 0; file < 4; ++file) blobs[file] = put(0, text_of(megabyte, file));
   for (const int file : {0, 1, 2, 0, 3}) obtain(1, {blobs[file]}, {id(0)});
   EXPECT_EQ(usage(1).cached, 3 * megabyte);
   const Supply supply = obtain(1, blobs);
