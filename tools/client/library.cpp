@@ -27,7 +27,6 @@ auto with_public_errors(const Action& action) try {
 }
 
 Arguments arguments_of(std::vector<std::string> command, const std::vector<Option>& options) {
-  if (command.empty()) throw souk::Error(Fault::input, "the command is empty; give at least a program");
   const std::vector<souk::Option> known = submission_options();
   Arguments arguments{.operands = std::move(command)};
   for (const Option& option : options) {
@@ -41,6 +40,8 @@ Arguments arguments_of(std::vector<std::string> command, const std::vector<Optio
     if (!rule->repeats && arguments.has(option.name)) refuse("is given twice");
     arguments.options[option.name].push_back(option.value.value_or(""));
   }
+  if (arguments.operands.empty() && !arguments.has("agent"))
+    throw souk::Error(Fault::input, "the command is empty; give at least a program");
   return arguments;
 }
 
