@@ -8,8 +8,8 @@ namespace {
 constexpr Duration rounds_interval = 250ms;
 /// For this long the node stays warm: an agent that comes back needs no process started.
 constexpr Duration idle_lifetime = 5s;
-/// With this many here, no further task starts.
-constexpr std::size_t max_lodgers = 10'000;
+/// The node holds the states in its own memory.
+constexpr std::size_t max_bytes_of_lodgers = 512 << 20;
 
 }  // namespace
 
@@ -222,7 +222,19 @@ void GuestHost::note_sighting(const Traveller& traveller) {
   sighted_[traveller.base][{traveller.ward, traveller.place.name.clone}] = traveller.place;
 }
 
+void GuestHost::limit_memory(Context& context) {
+  std::size_t bytes = 0;
+  for (auto& [name, lodger] : lodgers_.all()) {
+    bytes += bytes_of(lodger);
+    if (bytes <= max_bytes_of_lodgers || lodger.is_in_turn) continue;
+    context.tally("user's agent failed for want of room");
+    turns_.withdraw(lodger);
+    lodger.fail("its job's agents on one node passed 512 MiB; use --max-running, or smaller states");
+  }
+}
+
 void GuestHost::make_rounds(Context& context) {
+  limit_memory(context);
   const Instant now = context.now();
   for (const auto& [name, lodger] : lodgers_.all()) note_sighting(lodger);
   for (const auto& [base, seen] : std::exchange(sighted_, {})) {

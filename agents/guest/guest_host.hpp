@@ -45,6 +45,7 @@ class GuestHost final : public Agent {
   void review_touched(Context& context);
   void hand_back(Context& context);
   void note_sighting(const Traveller& traveller);
+  void limit_memory(Context& context);
   void make_rounds(Context& context);
   void use_cores(Context& context);
   void start_tasks(Context& context);

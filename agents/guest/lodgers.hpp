@@ -8,6 +8,10 @@
 
 namespace souk {
 
+inline constexpr std::size_t max_agents_of_task = 1000;
+/// With this many here, no further task starts; with twice as many, no clone is made.
+inline constexpr std::size_t max_lodgers = 10'000;
+
 /// Names one stay of an agent on this node, so that late news about an earlier one is told apart.
 struct Ticket {
   GuestName name;
@@ -31,6 +35,11 @@ struct Lodger : Traveller {
 
   /// Its next turn has the event before any other.
   void tell_first(GuestEvent event) { mail.events.insert(mail.events.begin(), std::move(event)); }
+  void fail(const std::string& why) {
+    result.exit_code = 1;
+    result.tails.err = why + '\n';
+    end(Ending::exited, why);
+  }
   void end(Ending ending, std::string detail) {
     has_ended = true;
     result.ending = ending;

@@ -9,11 +9,20 @@ namespace {
 constexpr std::size_t max_waiting_letters = 128;
 constexpr std::size_t max_early_letters = 1024;
 constexpr std::size_t max_waiting_bytes = 2 << 20;
+constexpr std::size_t bytes_a_correspondent = 64;
 constexpr std::size_t backed_up_letters = 128;
 
 template <class Mail>
 std::size_t size_of_mail(const Mail& mail) {
   return mail.topic.size() + mail.body.size();
+}
+
+std::size_t bytes_of_sent_letters(const Mailbag& bag) {
+  std::size_t bytes = 0;
+  for (const auto& [to, sent] : bag.sent) {
+    for (const Letter& letter : sent.letters) bytes += sizeof letter + size_of_mail(letter);
+  }
+  return bytes;
 }
 
 }  // namespace
@@ -79,12 +88,10 @@ std::size_t unreceipted_letters(const Mailbag& bag) {
   return count;
 }
 
-std::size_t bytes_of_sent_letters(const Mailbag& bag) {
-  std::size_t bytes = 0;
-  for (const auto& [to, sent] : bag.sent) {
-    for (const Letter& letter : sent.letters) bytes += sizeof letter + size_of_mail(letter);
-  }
-  return bytes;
+std::size_t bytes_of(const Traveller& traveller) {
+  const Mailbag& bag = traveller.mail;
+  return (traveller.state ? traveller.state->size() : 0) + traveller.output.size() +
+         bytes_of_sent_letters(bag) + (bag.sent.size() + bag.received.size()) * bytes_a_correspondent;
 }
 
 bool is_backed_up(const Mailbag& bag) {

@@ -14,7 +14,8 @@ bool accept_receipt(Mailbag& bag, const GuestName& from, std::uint64_t next);
 void accept_absence(Mailbag& bag, const GuestName& absent);
 
 std::size_t unreceipted_letters(const Mailbag& bag);
-std::size_t bytes_of_sent_letters(const Mailbag& bag);
+/// About what the agent weighs in memory, leaving out the letters that it has yet to read.
+std::size_t bytes_of(const Traveller& traveller);
 /// While it is, its agent should not step.
 bool is_backed_up(const Mailbag& bag);
 

@@ -70,7 +70,7 @@ std::vector<Lodger*> Turns::take_batch(std::size_t most) {
     Lodger* lodger = lodgers_.find(queue_.front());
     if (lodger != nullptr && lodger->goes_alone && !batch.empty()) break;
     queue_.pop_front();
-    if (lodger == nullptr) continue;
+    if (lodger == nullptr || !lodger->is_queued) continue;
     withdraw(*lodger);
     batch.push_back(lodger);
     bytes += lodger->state ? lodger->state->size() : 0;
@@ -140,22 +140,20 @@ std::vector<Traveller> Turns::collect(Context& context) {
 }
 
 void Turns::judge(Lodger& lodger, const TurnResult& result) {
-  const auto fail = [&](const std::string& why) {
-    lodger.result.exit_code = 1;
-    lodger.result.tails.err = why + '\n';
-    lodger.end(Ending::exited, why);
-  };
-  std::size_t bytes = lodger.state->size() + lodger.output.size() + bytes_of_sent_letters(lodger.mail);
+  std::size_t bytes = bytes_of(lodger);
   for (const auto& [to, letter] : result.letters)
     bytes += sizeof letter + letter.topic.size() + letter.body.size();
   if (!result.failure.empty()) {
-    fail(result.failure.substr(0, longest_failure));
+    lodger.fail(result.failure.substr(0, longest_failure));
   } else if (bytes > max_guest_bytes) {
     lodger.output.resize(std::min(lodger.output.size(), max_guest_bytes));
-    fail("its state, mail and output passed 16 MiB");
+    lodger.fail("its state, mail and output passed 16 MiB");
   } else if (has_too_many_names(lodger.wishes, result.wishes)) {
-    fail(
+    lodger.fail(
         fmt::format("an agent may name {} services or labels, of {} bytes each", max_services, longest_name));
+  } else if (!result.clones.empty() && (lodger.clones.size() + result.clones.size() >= max_agents_of_task ||
+                                        lodgers_.all().size() >= 2 * max_lodgers)) {
+    lodger.fail(fmt::format("it made too many clones; a task may have {} agents", max_agents_of_task));
   } else if (result.exit_code) {
     lodger.result.exit_code = result.exit_code;
     lodger.has_ended = true;

@@ -35,7 +35,7 @@ class Turns {
  private:
   std::vector<Lodger*> take_batch(std::size_t most);
   void apply(Context& context, Lodger& lodger, TurnResult result, std::vector<Traveller>& clones);
-  static void judge(Lodger& lodger, const TurnResult& result);
+  void judge(Lodger& lodger, const TurnResult& result);
 
   const Grant& charter_;
   Lodgers& lodgers_;

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "agents/guest/lodgers.hpp"
+
 namespace souk {
 namespace {
-
-constexpr std::size_t max_agents_of_task = 1000;
 
 void send_stream(Context& context, const Address& to, std::uint64_t run, Stream stream, Bytes data,
                  ProcessResult& result) {
@@ -84,6 +84,8 @@ void Wards::on_return(Context& context, Traveller traveller) {
   ward.usage.cpu_time += result.cpu_time;
   ward.usage.max_rss = std::max(ward.usage.max_rss, result.max_rss);
   if (traveller.has_ended && !result.succeeded()) return close(context, entry, std::move(result));
+  if (ward.output.size() > max_guest_bytes)
+    return close(context, entry, {.exit_code = 1, .detail = "the output of its clones passed 16 MiB"});
   for (const std::uint64_t clone : std::exchange(traveller.clones, {})) {
     if (!ward.back.contains(clone))
       ward.away.try_emplace(clone, Absentee{traveller.place.node, context.now()});

@@ -38,7 +38,7 @@ class AgentPackage(GridTest):
         home = self.node("home", cpus=0)
         jobs = [home.submit(*on("a"), "--agent", library, "--", *route) for route in ([], ["b", "a"])]
         shutil.rmtree(project)
-        for name in "ab":
+        for name in "ba":
             self.node(name, join=home)
         home.souk("wait", *jobs)
         total = sum(number * number for number in range(1_000_001))
@@ -106,6 +106,8 @@ class AgentMail(GridTest):
         home = self.grid("a", "b")[0]
         self.assertEqual(sorted(home.text("run", *on("a"), *probe("family", 3, "b")).splitlines()),
                          ["all heard", "clone 0 on b", "clone 1 on b", "clone 2 on b"])
+
+        self.assertIn("too many clones", home.souk("run", *probe("family", 5000, "b"), status=1).stderr)
 
 
 class AgentFaults(GridTest):
