@@ -40,7 +40,7 @@ void PostOffice::await_receipts(Lodger& sender, Duration gap, Instant now) {
   if (sender.resend_at != never) lodgers_.touch_at(sender.resend_at, sender);
 }
 
-void PostOffice::post(Context& context, Lodger& sender, std::vector<std::pair<GuestName, Letter>> letters) {
+void PostOffice::post(Context& context, Lodger& sender, std::vector<std::pair<GuestName, Letter>>&& letters) {
   std::map<GuestName, std::size_t> earlier;
   for (auto& [to, letter] : letters) {
     std::vector<Letter>& sent = sender.mail.sent[to].letters;

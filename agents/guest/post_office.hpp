@@ -11,7 +11,7 @@ class PostOffice {
   PostOffice(const Grant& charter, Lodgers& lodgers, const Wards& wards)
       : charter_(charter), lodgers_(lodgers), wards_(wards) {}
 
-  void post(Context& context, Lodger& sender, std::vector<std::pair<GuestName, Letter>> letters);
+  void post(Context& context, Lodger& sender, std::vector<std::pair<GuestName, Letter>>&& letters);
   /// Sends again what has gone too long without a receipt.
   void resend_if_due(Context& context, Lodger& sender);
   /// Takes in letters that had to wait for room, after a turn has made some.

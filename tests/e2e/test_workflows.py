@@ -143,7 +143,8 @@ class Dependencies(GridTest):
         job = home.submit(write_flow(
             self, {"name": "make", "shell": "echo 7 > made", "outputs": ["made"]},
             {"name": "gate", "needs": ["make"], "shell": HOLD},
-            {"name": "use", "needs": ["gate"], "shell": "cp made out", "inputs": ["made"], "outputs": ["out"]}))
+            {"name": "use", "needs": ["gate"], "shell": "cp made out", "inputs": ["made"],
+             "outputs": ["out"]}))
         self.await_start(job)
         home.kill()
         home.start().souk("drain", "home", "--wait")
