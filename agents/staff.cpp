@@ -2,6 +2,7 @@
 
 #include "agents/bank/bank_agent.hpp"
 #include "agents/bank/teller_agent.hpp"
+#include "agents/booking/booking_agent.hpp"
 #include "agents/census/census_agent.hpp"
 #include "agents/census/ticker_agent.hpp"
 #include "agents/census/tracer_agent.hpp"
@@ -45,6 +46,7 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   container.station(kinds::broker, std::make_shared<BrokerAgent>(profile.lease));
   container.station(kinds::historian, std::make_shared<HistorianAgent>());
   container.station(kinds::teller, std::make_shared<TellerAgent>());
+  container.station(kinds::booking, std::make_shared<BookingAgent>());
   container.station(kinds::desk, std::make_shared<DeskAgent>());
   container.station(kinds::census, std::make_shared<CensusAgent>());
   container.station(kinds::ticker, std::make_shared<TickerAgent>());

@@ -65,7 +65,9 @@ void TellerAgent::on(Context& context, const Address& /*from*/, const Covers& an
   for (const Cover& cover : answer.covers) {
     const auto latest = unanswered_.find(cover.job);
     if (latest == unanswered_.end()) continue;
-    if (latest->second.wanted > Credits{}) context.notify({context.node(), cover.job}, cover);
+    const Address holder =
+        cover.job.kind == kinds::booking ? context.local(kinds::booking) : Address{context.node(), cover.job};
+    if (latest->second.wanted > Credits{}) context.notify(holder, cover);
     if (latest->second.serial > cover.serial) continue;
     context.erase(statement_table, {static_cast<std::uint64_t>(cover.job.origin), cover.job.serial});
     unsent_.erase(cover.job);

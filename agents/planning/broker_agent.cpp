@@ -1,6 +1,7 @@
 #include "agents/planning/broker_agent.hpp"
 
 #include "agents/job/limits.hpp"
+#include "agents/protocol/booking_protocol.hpp"
 #include "platform/codec/digest.hpp"
 
 namespace souk {
@@ -19,7 +20,7 @@ AgentId lane_of(const JobId& job, std::uint64_t lane) { return {job.kind, job.or
 }  // namespace
 
 void BrokerAgent::receive(Context& context, const Envelope& envelope) {
-  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting, AskSurvey, Shop>(
+  dispatch<Demand, Enlist, Withdraw, Offer, Undeliverable, AskResting, AskSurvey, Shop, Unbooked>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -95,6 +96,11 @@ void BrokerAgent::on(Context& context, const Address& from, const Offer& offer) 
   const auto found = orders_.find(offer.token);
   if (found != orders_.end() && found->second.discovery)
     found->second.pool.take_offer(from.node, offer, context.now());
+}
+
+void BrokerAgent::on(Context& /*context*/, const Address& /*from*/, const Unbooked& answer) {
+  const auto found = orders_.find(answer.token);
+  if (found != orders_.end() && found->second.discovery) found->second.discovery->drop_reservation();
 }
 
 void BrokerAgent::on(Context& context, const Address& from, const AskResting& question) {

@@ -10,6 +10,8 @@
 
 namespace souk {
 
+struct Unbooked;
+
 class BrokerAgent final : public Agent {
  public:
   /// A grant's lease is the shorter of this and the worker's.
@@ -39,6 +41,7 @@ class BrokerAgent final : public Agent {
   void on(Context& context, const Address& from, const Withdraw& withdrawal);
   void on(Context& context, const Address& from, const Undeliverable& bounce);
   void on(Context& context, const Address& from, const Offer& offer);
+  void on(Context& context, const Address& from, const Unbooked& answer);
   void on(Context& context, const Address& from, const AskResting& question);
   void on(Context& context, const Address& from, const AskSurvey& question);
   void on(Context& context, const Address& from, const Shop& wish);

@@ -1,5 +1,6 @@
 #include "agents/planning/discovery.hpp"
 
+#include "agents/booking/names.hpp"
 #include "platform/membership/membership_agent.hpp"
 
 namespace souk {
@@ -21,7 +22,19 @@ void send_out(Context& context, const Seek& seek) {
   context.notify(context.local(kinds::cluster), seek);
 }
 
+void Discovery::drop_reservation() {
+  query_.needs.reservation.clear();
+  seek_at_ = {};
+  gap_ = first_gap;
+}
+
 void Discovery::seek(Context& context) {
+  if (!query_.needs.reservation.empty()) {
+    // The booking's home passes the query on to its nodes.
+    if (const auto home = home_of_booking(context.roster(), query_.needs.reservation))
+      return context.notify(*home, query_);
+    drop_reservation();
+  }
   // From the clock, so that routers which remember an earlier search take this one as newer.
   attempt_ = attempt_ == 0 ? context.wall().time_since_epoch().count() : attempt_ + 1;
   send_out(context, {query_, reach_, attempt_});

@@ -17,6 +17,8 @@ class Discovery {
   /// Looks ever further, and ever less often, for as long as the pool wants more offers.
   void settle(Context& context, Pool& pool);
   void ask(Context& context, NodeId node) const;
+  /// The booking that the tasks name is over, so they are placed as any others.
+  void drop_reservation();
 
  private:
   static constexpr Duration first_gap = 20ms;

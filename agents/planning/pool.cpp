@@ -226,7 +226,11 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
     if (now < usable_from || now > supply.heard_at + offer_lifetime) continue;
     const auto occupancy = occupancies_.find(node);
     static const Occupancy vacant;
-    const Occupancy& own = occupancy == occupancies_.end() ? vacant : occupancy->second;
+    // Only the pool's own tasks are in the way on cores that it has booked.
+    const Occupancy booked{value_at(cores_, node)};
+    const Occupancy& own = !terms_.needs.reservation.empty() ? booked
+                           : occupancy == occupancies_.end() ? vacant
+                                                             : occupancy->second;
     const double cores = supply.offer.capacity.cpus;
     const double wanted = supply.offer.wanted_by_others + own.cores;
     const double weight = weight_on(supply.offer.capacity);

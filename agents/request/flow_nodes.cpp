@@ -43,10 +43,13 @@ void FlowNodes::measured(NodeId receiver, const Inflow& inflow) {
 planning::NodeOffer FlowNodes::offer_of(const Node& node) const {
   planning::NodeOffer offer{.accepts = std::vector<bool>(kinds_)};
   for (const auto& [kind, stall] : node.stalls) {
+    // Others are not in the way on cores that are booked.
+    offer.cores_wanted_by_others =
+        offer.cores == 0 ? stall.wanted_by_others
+                         : std::min<double>(offer.cores_wanted_by_others, stall.wanted_by_others);
     offer.accepts[kind] = true;
     offer.cores = std::max(offer.cores, stall.cores);
     offer.speed = stall.place.speed;
-    offer.cores_wanted_by_others = stall.wanted_by_others;
   }
   return offer;
 }

@@ -124,6 +124,7 @@ void RequestAgent::enlist(Context& context) {
   context.notify(context.local(kinds::broker), bidder_.enlistment(context, needs));
   if (flow_) flow_->enlist_again();
   dispatcher_.tell_broker_everything();
+  claims_.begin();
 }
 
 void RequestAgent::on(Context& context, const Address& from, const Struck& /*notice*/) {
@@ -158,12 +159,13 @@ void RequestAgent::receive(Context& context, const Envelope& envelope) {
   if (!acts_for(envelope.from, state_.account))
     return context.notify(envelope.from, Undeliverable{envelope.type});
   if (revival_.holds_back()) return receive_while_held_back(context, envelope);
-  const bool handled = reports_.receive(context, envelope) || revival_.receive(context, envelope) ||
-                       predecessors_.receive(context, envelope) || leases_.receive(context, envelope) ||
-                       dispatcher_.receive(context, envelope) || enquiries_.receive(context, envelope) ||
-                       relocation_.receive(context, envelope) || files_.receive(context, envelope) ||
-                       (flow_ && flow_->receive(context, envelope)) || table_.receive(context, envelope) ||
-                       bidder_.receive(context, envelope) || patron_.receive(context, envelope);
+  const bool handled = reports_.receive(context, envelope) || claims_.receive(context, envelope) ||
+                       revival_.receive(context, envelope) || predecessors_.receive(context, envelope) ||
+                       leases_.receive(context, envelope) || dispatcher_.receive(context, envelope) ||
+                       enquiries_.receive(context, envelope) || relocation_.receive(context, envelope) ||
+                       files_.receive(context, envelope) || (flow_ && flow_->receive(context, envelope)) ||
+                       table_.receive(context, envelope) || bidder_.receive(context, envelope) ||
+                       patron_.receive(context, envelope);
   if (!handled) {
     dispatch<Committed, Predictions, Struck, Cancel, Retry, Rebid, Forget, ListOutputs>(
         envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
@@ -294,6 +296,7 @@ void RequestAgent::work(Context& context) {
     table_.fail_all(doom);
   predecessors_.settle(context);
   files_.settle(context);
+  claims_.settle(context);
   table_.settle(context);
   place_tasks(context);
   const bool has_ended = state_.done + state_.failed == state_.total ||

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/protocol/history_protocol.hpp"
+#include "agents/request/booking_claims.hpp"
 #include "agents/request/dispatcher.hpp"
 #include "agents/request/enquiries.hpp"
 #include "agents/request/flow.hpp"
@@ -79,6 +80,7 @@ class RequestAgent final : public Agent {
   ReportIntake reports_{state_, table_, postings_, leases_, purse_};
   Dispatcher dispatcher_{state_, steps_, files_, table_, postings_, leases_};
   Patron patron_{state_, spec_, postings_, purse_, bidder_};
+  BookingClaims claims_{state_, steps_, files_, postings_};
   Revival revival_;
   Enquiries enquiries_{state_, steps_, revival_};
   Relocation relocation_{state_, spec_, steps_, files_};

@@ -13,6 +13,7 @@ constexpr std::size_t max_buyers = 16'384;
 
 bool differs_much(const Offer& left, const Offer& right) {
   return left.problem != right.problem || left.affordable != right.affordable ||
+         left.capacity != right.capacity ||
          std::abs(left.outlook.pace(left.capacity.cpus) - right.outlook.pace(right.capacity.cpus)) > 0.1 ||
          std::abs(left.rivals.rate - right.rivals.rate) > 0.1 * left.rivals.rate ||
          std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
@@ -73,6 +74,17 @@ void Advertiser::quote(const Query& query, Offer& offer) const {
   if (query.job == JobId{}) offer.affordable = enforcer_.cores_within(bid);
 }
 
+/// The buyer sees a node of just the booked cores and their share of the memory, with no rival and no price.
+void Advertiser::quote_booked(const Needs& needs, Offer& offer) const {
+  const double cores = enforcer_.booked_cores(needs.account, needs.reservation);
+  if (cores == 0) offer.problem = "has no cores for that reservation now";
+  if (cores == 0) return;
+  offer.capacity.memory = static_cast<std::uint64_t>(
+      std::ceil(static_cast<double>(offer.capacity.memory) * cores / offer.capacity.cpus));
+  offer.capacity.cpus = static_cast<std::uint32_t>(cores);
+  offer.default_bid = enforcer_.default_bid(needs.account);
+}
+
 void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
   const Query& query = buyer.query;
   std::optional<std::string> reason = problem(context, query.needs, query.buyer.node);
@@ -82,7 +94,8 @@ void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
               .capacity = profile_.capacity,
               .lease = profile_.lease,
               .way = query.way};
-  if (offer.problem.empty()) quote(query, offer);
+  if (offer.problem.empty())
+    query.needs.reservation.empty() ? quote(query, offer) : quote_booked(query.needs, offer);
   if (buyer.told && !differs_much(*buyer.told, offer)) return;
   context.notify(query.buyer, offer);
   buyer.told = std::move(offer);

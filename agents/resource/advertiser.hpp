@@ -18,6 +18,7 @@ class Advertiser {
   /// Why no task is taken at all; empty while the node is on sale.
   void set_closure(std::string reason);
   void set_outlook(const HostOutlook& outlook);
+  void note_fit() { fit_changed_ = true; }
   void note_trade() { trade_changed_ = true; }
   /// Why tasks with these needs would not be taken, or an empty string; nothing while that is being found
   /// out.
@@ -35,6 +36,7 @@ class Advertiser {
   };
 
   void quote(const Query& query, Offer& offer) const;
+  void quote_booked(const Needs& needs, Offer& offer) const;
   void tell_buyer(Context& context, Buyer& buyer);
   void tell_watcher(Context& context, const Address& address, Watcher& watcher);
 

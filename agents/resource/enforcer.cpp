@@ -52,6 +52,24 @@ void Enforcer::set_default_bids(std::map<std::string, Rate> bids, Instant now) {
   changed_ = true;
 }
 
+bool Enforcer::set_bookings(Bookings bookings, Instant now) {
+  if (bookings == bookings_) return false;
+  bookings_ = std::move(bookings);
+  std::map<AgentId, Claim> claims;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) {
+      if (!seat.claim.reservation.empty()) claims[agent] = seat.claim;
+    }
+  }
+  for (const auto& [agent, made] : claims) claim(agent, made, now);
+  return true;
+}
+
+double Enforcer::booked_cores(const std::string& account, const std::string& reservation) const {
+  const auto found = bookings_.find({account, reservation});
+  return found == bookings_.end() ? 0 : found->second;
+}
+
 Rate Enforcer::default_bid(const std::string& account) const {
   const auto found = default_bids_.find(account);
   return found == default_bids_.end() ? Standing().default_bid(capacity_.cpus, capacity_.cpus)
@@ -65,12 +83,16 @@ double Enforcer::cores_within(Rate rate) const {
 }
 
 bool Enforcer::can_afford(const Bidder& bidder, double weight) const {
+  if (bidder.booked > 0) return bidder.planned + weight <= bidder.booked + weight_rounding;
   const double left = cores_within(bidder.rate) - bidder.planned;
   return left + weight_rounding >= weight || (left > 1e-4 && bidder.paid_ahead >= 0);
 }
 
 bool Enforcer::claim(const AgentId& agent, const Claim& claim, Instant now) {
-  const Name name{claim.account, claim.bid.has_value(), claim.bid > Rate{} ? job_of(agent) : JobId{}};
+  const double booked = claim.reservation.empty() ? 0 : booked_cores(claim.account, claim.reservation);
+  const Name name =
+      booked > 0 ? Name{.account = claim.account, .reservation = claim.reservation}
+                 : Name{claim.account, claim.bid.has_value(), claim.bid > Rate{} ? job_of(agent) : JobId{}};
   const auto known = bidder_of_.find(agent);
   const bool is_new = known == bidder_of_.end();
   if (!is_new && known->second != name) unseat(agent, now);
@@ -79,6 +101,7 @@ bool Enforcer::claim(const AgentId& agent, const Claim& claim, Instant now) {
   turns_.try_emplace(job_of(agent), ++last_turn_);
   Bidder& bidder = bidders_[name];
   bidder.rate = claim.bid.value_or(default_bid(claim.account));
+  bidder.booked = booked;
   bidder.absent_since = never;
   Seat& seat = bidder.seats[agent];
   seat.claim = claim;
@@ -127,6 +150,7 @@ void Enforcer::accrue(Instant now) {
 void Enforcer::charge(double seconds) {
   if (charged_price_ == 0) return;
   for (auto& [name, bidder] : bidders_) {
+    if (bidder.booked > 0) continue;
     const double cores = bidder.cores_in_use();
     const double due =
         bidder.seats.empty() ? 0 : bidder.meter.pay(bidder.rate, charged_price_ * cores, seconds);
@@ -139,13 +163,35 @@ void Enforcer::charge(double seconds) {
 double Enforcer::demand_of(const Bidder& bidder) const {
   double demand = 0;
   for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
-  return std::min<double>(demand, capacity_.cpus);
+  return std::min<double>(demand, bidder.booked > 0 ? bidder.booked : capacity_.cpus);
+}
+
+/// For the cores that bookings leave. One is always left on sale, so that there is a price.
+Clearing Enforcer::auction(std::span<const Bid> all) const {
+  double cores = capacity_.cpus;
+  for (const auto& [name, bidder] : bidders_) {
+    if (bidder.booked > 0) cores = std::max(1.0, cores - demand_of(bidder));
+  }
+  return clear_auction(cores, all, floor_is_firm_ ? floor_ : 0);
+}
+
+/// Whether others must pause for a task that has booked their cores.
+bool Enforcer::is_booking_short() const {
+  return !bookings_.empty() && std::ranges::any_of(bidders_, [](const auto& entry) {
+    const Bidder& bidder = entry.second;
+    return bidder.booked > 0 && std::ranges::any_of(bidder.seats, [&](const auto& seated) {
+             const Seat& seat = seated.second;
+             return seat.claim.waiting + seat.claim.paused > 0 &&
+                    bidder.cores_in_use() + seat.weight <= bidder.booked + weight_rounding;
+           });
+  });
 }
 
 std::vector<Bid> Enforcer::bids(const JobId& except) const {
   std::vector<Bid> all;
   for (const auto& [name, bidder] : bidders_) {
-    if (except == JobId{} || name.job != except) all.push_back({bidder.rate, demand_of(bidder)});
+    if (except == JobId{} || name.job != except)
+      all.push_back({bidder.rate, bidder.booked > 0 ? 0 : demand_of(bidder)});
   }
   return all;
 }
@@ -158,7 +204,8 @@ void Enforcer::clear() {
   const std::string* first_account = nullptr;
   for (auto& [name, bidder] : bidders_) {
     bidder.entitlement = *cores++;
-    if (bidder.entitlement == 0) continue;
+    if (bidder.booked > 0) bidder.entitlement = demand_of(bidder);
+    if (bidder.entitlement == 0 || bidder.booked > 0) continue;
     if (first_account == nullptr) first_account = &name.account;
     if (*first_account != name.account) charged_price_ = price_;
   }
@@ -215,6 +262,7 @@ bool Enforcer::needs_fresh_plan() const {
   };
   return std::ranges::any_of(bidders_, [&](const auto& entry) {
     const Bidder& bidder = entry.second;
+    if (bidder.booked > 0) return bidder.cores_in_use() > bidder.booked + weight_rounding;
     return (bidder.lag > lag_worth_a_pause && std::ranges::any_of(bidder.seats, wants_more)) ||
            (bidder.cores_in_use() > cores_within(bidder.rate) + weight_rounding && bidder.paid_ahead < 0);
   });
@@ -225,7 +273,7 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   if (!std::exchange(changed_, false) && !reviewing) return {};
   accrue(now);
   clear();
-  Plan plan{.from_scratch = reviewing && needs_fresh_plan(),
+  Plan plan{.from_scratch = (reviewing && needs_fresh_plan()) || is_booking_short(),
             .free_cores = static_cast<double>(capacity_.cpus)};
   for (auto& [name, bidder] : bidders_) {
     bidder.memory_denied = 0;
@@ -268,7 +316,8 @@ void Enforcer::fill(Plan& plan) {
   std::vector<std::pair<double, Bidder*>> line;
   for (auto& [name, bidder] : bidders_) {
     bidder.planned = plan.from_scratch ? 0 : bidder.cores_in_use();
-    line.emplace_back(bidder.lag + horizon * (bidder.entitlement - bidder.planned), &bidder);
+    const double owed = bidder.lag + horizon * (bidder.entitlement - bidder.planned);
+    line.emplace_back(bidder.booked > 0 ? std::numeric_limits<double>::infinity() : owed, &bidder);
   }
   while (!line.empty() && plan.free_cores + weight_rounding >= 1) {
     const auto first = std::ranges::max_element(line, {}, [](const auto& entry) { return entry.first; });
@@ -280,8 +329,9 @@ void Enforcer::fill(Plan& plan) {
     }
     Seat& seat = entry->second;
     const bool starts = seat.planned >= seat.live();
-    plan.gathering_memory |= starts && (plan.memory + seat.claim.memory > capacity_.memory ||
-                                        plan.live_tasks >= live_tasks_a_core * capacity_.cpus);
+    plan.gathering_memory |=
+        starts && (plan.memory + seat.claim.memory > capacity_.memory ||
+                   (plan.live_tasks >= live_tasks_a_core * capacity_.cpus && bidder.booked == 0));
     const bool lacks_memory = starts && plan.gathering_memory;
     if (lacks_memory) bidder.memory_denied = seat.claim.memory;
     if (lacks_memory || seat.weight > plan.free_cores + weight_rounding) {
@@ -296,6 +346,7 @@ void Enforcer::fill(Plan& plan) {
     first->first -= horizon * seat.weight;
     if (!starts) continue;
     bidder.denied_since = never;
+    bidder.evict_at = {};
     ++plan.live_tasks;
     plan.memory += seat.claim.memory;
     turns_[job_of(entry->first)] = ++last_turn_;
@@ -325,8 +376,12 @@ void Enforcer::evict_for_memory(const Plan& plan, Allotments& allotments, Instan
   if (!plan.gathering_memory) return;
   bool has_evicted = evict_long_paused(allotments, now);
   for (auto bidder = bidders_.begin(); bidder != bidders_.end() && !has_evicted; ++bidder) {
-    if (bidder->second.denied_since > now - eviction_delay) continue;
-    const Allotments evictions = evictions_for(bidder->second, plan.memory);
+    Bidder& denied = bidder->second;
+    const bool is_due = denied.booked > 0 ? denied.memory_denied > 0 && now >= denied.evict_at
+                                          : denied.denied_since <= now - eviction_delay;
+    if (!is_due) continue;
+    const Allotments evictions = evictions_for(denied, plan.memory);
+    if (!evictions.empty()) denied.evict_at = now + eviction_delay;
     allotments.insert(allotments.end(), evictions.begin(), evictions.end());
     has_evicted = !evictions.empty();
   }
@@ -338,6 +393,7 @@ void Enforcer::evict_for_memory(const Plan& plan, Allotments& allotments, Instan
 /// Work is thrown away only for a bid at least twice as high: a strict order, so that no two bidders can
 /// evict each other for ever. A checkpoint loses nothing, but a bid of nothing is only for what others leave.
 bool Enforcer::may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat) {
+  if (denied.booked > 0 || holder.booked > 0) return holder.booked == 0;
   if (denied.lag <= std::max(holder.lag, lag_worth_a_pause)) return false;
   const double offered = denied.rate.credits();
   const double held = holder.rate.credits();

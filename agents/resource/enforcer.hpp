@@ -19,6 +19,8 @@ namespace souk {
 class Enforcer {
  public:
   using Allotments = std::vector<std::pair<AgentId, Allotment>>;
+  /// Cores, by account and reservation.
+  using Bookings = std::map<std::pair<std::string, std::string>, double>;
   /// How long a task stays paused, or a bidder waits for memory, before tasks are evicted to make room.
   static constexpr Duration eviction_delay = 60s;
 
@@ -28,6 +30,11 @@ class Enforcer {
   void set_floor(double price, bool is_firm, Instant now);
   /// By account. One that is not named has the usual standing.
   void set_default_bids(std::map<std::string, Rate> bids, Instant now);
+
+  /// Tasks under these go before all others, up to their cores, and are not charged. Returns true if they
+  /// have changed.
+  bool set_bookings(Bookings bookings, Instant now);
+  double booked_cores(const std::string& account, const std::string& reservation) const;
 
   /// Returns true for an agent's first claim.
   bool claim(const AgentId& agent, const Claim& claim, Instant now);
@@ -69,12 +76,15 @@ class Enforcer {
     std::string account;
     bool has_own_bid = false;
     JobId job;
+    std::string reservation;
     auto operator<=>(const Name&) const = default;
   };
   struct Bidder {
     std::map<AgentId, Seat> seats;
     Rate rate;
     Meter meter;
+    /// Not zero for the tasks of a booking.
+    double booked = 0;
     double planned = 0;
     double entitlement = 0;
     double lag = 0;
@@ -85,6 +95,8 @@ class Enforcer {
     /// The memory of its next task, if the latest plan had no room for that.
     std::uint64_t memory_denied = 0;
     Instant denied_since = never;
+    /// For a booking, which need not wait the first time: when it may next have tasks evicted.
+    Instant evict_at;
 
     double cores_in_use() const;
   };
@@ -95,9 +107,8 @@ class Enforcer {
   void charge(double seconds);
   double demand_of(const Bidder& bidder) const;
   bool can_afford(const Bidder& bidder, double weight) const;
-  Clearing auction(std::span<const Bid> all) const {
-    return clear_auction(capacity_.cpus, all, floor_is_firm_ ? floor_ : 0);
-  }
+  Clearing auction(std::span<const Bid> all) const;
+  bool is_booking_short() const;
   void clear();
   bool needs_fresh_plan() const;
   void fill(Plan& plan);
@@ -112,6 +123,7 @@ class Enforcer {
   double floor_ = 0;
   bool floor_is_firm_ = true;
   std::map<std::string, Rate> default_bids_;
+  Bookings bookings_;
   std::map<Name, Bidder> bidders_;
   std::map<AgentId, Name> bidder_of_;
   /// When each job last started a task, or came: within a bidder, the longest wait goes first.

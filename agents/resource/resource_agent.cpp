@@ -1,5 +1,6 @@
 #include "agents/resource/resource_agent.hpp"
 
+#include "agents/protocol/guest_protocol.hpp"
 #include "platform/core/version.hpp"
 
 namespace souk {
@@ -8,19 +9,32 @@ namespace {
 constexpr Table drain_table{first_agent_table};
 constexpr Duration inquiry_patience = 1s;
 
+/// One account must not learn of another's services.
+Labels without_services(Labels labels) {
+  std::erase_if(labels, is_service_label);
+  return labels;
+}
+
 }  // namespace
 
 void ResourceAgent::start(Context& context) {
   drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
   lookout_.start(context);
+  booked_.load(context.records());
   apply_drain(context);
 }
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
   if (lookout_.receive(context, envelope)) return advertiser_.set_outlook(lookout_.outlook());
-  const bool handled = dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown>(
-      envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
+  const bool handled =
+      dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown, RequestCores, CommitCores>(
+          envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
+  dispatch<ShowService>(envelope, [&](const ShowService& service) {
+    if (service.is_here) profile_.labels[service.label] = "";
+    if (!service.is_here) profile_.labels.erase(service.label);
+    registered_.reset();
+  });
   if (!handled) advertiser_.receive(context, envelope);
 }
 
@@ -61,6 +75,14 @@ void ResourceAgent::on(Context& context, const Address& from, const ShutDown& /*
   apply_drain(context);
 }
 
+void ResourceAgent::on(Context& context, const Address& from, const RequestCores& request) {
+  booked_.on(context, from, request, lookout_.outlook().reliability);
+}
+
+void ResourceAgent::on(Context& context, const Address& from, const CommitCores& order) {
+  booked_.on(context, from, order, drain_.draining);
+}
+
 void ResourceAgent::apply_drain(Context& context) {
   advertiser_.set_closure(shutting_down_ ? "is stopping" : drain_.draining ? "is drained" : "");
   homes_ = {.moving = drain_.draining};
@@ -84,7 +106,7 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
       NodeReport{.token = open.inquiry.token,
                  .state = drain_.draining ? when_draining : NodeState::up,
                  .capacity = profile_.capacity,
-                 .labels = profile_.labels,
+                 .labels = without_services(profile_.labels),
                  .trade = enforcer_.trade(),
                  .version = release_version,
                  .problem = problem.value_or("is still looking for the job's directory"),
@@ -112,6 +134,7 @@ void ResourceAgent::keep_registered(Context& context) {
 
 void ResourceAgent::settle(Context& context) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
+  booked_.settle(context);
   if (pricing_.follow_demand(context)) advertiser_.note_trade();
   for (const auto& [agent, allotment] : enforcer_.allot(context.now())) {
     context.notify({context.node(), agent}, allotment);

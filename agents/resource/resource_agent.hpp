@@ -5,6 +5,7 @@
 
 #include "agents/protocol/routing_protocol.hpp"
 #include "agents/resource/advertiser.hpp"
+#include "agents/resource/booked_cores.hpp"
 #include "agents/resource/lookout.hpp"
 #include "agents/resource/pricing.hpp"
 #include "platform/container/agent.hpp"
@@ -39,6 +40,8 @@ class ResourceAgent final : public Agent {
   void on(Context& context, const Address& from, const SetDrain& order);
   void on(Context& context, const Address& from, const HomesLeft& homes);
   void on(Context& context, const Address& from, const ShutDown& order);
+  void on(Context& context, const Address& from, const RequestCores& request);
+  void on(Context& context, const Address& from, const CommitCores& order);
   bool is_on_sale() const { return !drain_.draining && !shutting_down_; }
   void apply_drain(Context& context);
   bool try_to_answer(Context& context, const OpenInquiry& open);
@@ -49,6 +52,7 @@ class ResourceAgent final : public Agent {
   Advertiser advertiser_;
   Pricing pricing_;
   Lookout lookout_;
+  BookedCores booked_{profile_, enforcer_, advertiser_};
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;
   HomesLeft homes_;

@@ -246,6 +246,7 @@ bool TaskAgent::claim(Context& context) {
   Claim claim{grant_.home, haggler_.bid(), task.cpus, task.memory, startable(now).size()};
   claim.checkpoints = grant_.recipe.limits.checkpoints;
   claim.account = grant_.recipe.needs.account;
+  claim.reservation = grant_.recipe.needs.reservation;
   claim.watches_rivals = haggler_.watches_rivals();
   runs_.count_into(claim);
   if (std::exchange(claim_is_known_, true) && claim == claimed_) return false;

@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "agents/protocol/account_protocol.hpp"
+#include "agents/protocol/booking_protocol.hpp"
 #include "agents/protocol/desk_protocol.hpp"
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/protocol/node_protocol.hpp"
@@ -80,6 +81,10 @@ constexpr std::array rules{
     Rule{ListAgents::type, kinds::container},
     Rule{AskRoster::type, kinds::census},
     Rule{AskBalances::type, kinds::teller},
+    Rule{ListBookings::type, kinds::booking},
+    Rule{ChangeBooking::type, kinds::booking},
+    Rule{CancelBooking::type, kinds::booking},
+    about_own_needs<Reserve>(kinds::booking),
     about_own_needs<TakeCensus>(kinds::census),
     about_own_needs<Inquiry>(kinds::resource),
     about_own_needs<Trace>(kinds::tracer),

@@ -2,6 +2,7 @@
 
 #include "platform/core/error.hpp"
 #include "platform/process/launch.hpp"
+#include "tools/cli/reservation_commands.hpp"
 
 namespace souk {
 namespace {
@@ -30,7 +31,7 @@ std::vector<Command> all_commands() {
   add("Everyday", {run_command(), submit_command(), status_command(), wait_command(), logs_command(),
                    cancel_command(), up_command(), down_command()});
   add("Jobs", {tasks_command(), fetch_command(), explain_command(), graph_command(), retry_command(),
-               bid_command(), forget_command()});
+               bid_command(), forget_command(), reserve_command(), reservations_command()});
   add("The grid", {nodes_command(), invite_command(), node_command(), prices_command(), agents_command(),
                    route_command()});
   add("People", {login_command(), accounts_command(), account_command(), revoke_command()});

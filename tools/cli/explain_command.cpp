@@ -8,6 +8,7 @@
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/client/quantities.hpp"
+#include "tools/client/reservations.hpp"
 
 namespace souk {
 namespace {
@@ -60,6 +61,13 @@ std::string own_restraint(Connection& connection, const JobStatus& status, const
     return fmt::format("runs as many tasks as its --max-running {} allows", *job.spec.max_running);
   }
   const Step* step = waiting_step(job);
+  const std::string& reservation = (step == nullptr ? job.spec : step->spec).recipe.needs.reservation;
+  if (status.tasks.queued > 0 && !reservation.empty()) {
+    if (const auto booking = fetch_booking(connection, reservation); booking.is_open()) {
+      return fmt::format("waits for the cores of reservation {}, which starts at {}",
+                         label_of(connection, booking), format_time(booking.slot().start));
+    }
+  }
   if (step == nullptr) return "";
   RangeSet earlier = step->needs;
   earlier.insert(step->sources);

@@ -26,6 +26,7 @@ std::vector<Option> node_options(std::vector<Option> options) {
        {"label", "KEY=VALUE", "A label that jobs can --require", true},
        {"cache", "SIZE", "Disk for staged files that no job needs now (default 10G)"},
        {"lease", "D", "How long tasks run on without word from their job's home (default 30s)"},
+       {"booking-share", "SHARE", "How much of the node can be booked ahead, from 0 to 1 (default 0.75)"},
        {"floor-price", "P", "The least that a core-hour sells for, in credits, or auto (default 0)"},
        {"only-account", "NAME", "Run tasks only for the accounts named", true},
        {"speed", "X", "How fast its cores are, where 1 is usual (default 1)"},

@@ -14,6 +14,7 @@
 #include "tools/cli/workflow_file.hpp"
 #include "tools/client/job_options.hpp"
 #include "tools/client/passes.hpp"
+#include "tools/client/reservations.hpp"
 #include "tools/client/submission.hpp"
 #include "tools/daemon/background.hpp"
 
@@ -201,6 +202,7 @@ int retry(const Arguments& arguments) {
   if (std::ranges::count(order.spec.after, job.id()) > 0)
     throw Error(Fault::input,
                 fmt::format("job {} cannot wait for itself; give --after another", job.label()));
+  if (arguments.has("reservation")) resolve_reservations(connection, order.spec, order.steps);
   require_sound(order.spec);
   leave_passes(connection, order.spec, order.steps);
   const auto status = job.order<JobStatus>(order);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <sstream>
 
+#include "agents/booking/names.hpp"
 #include "agents/job/limits.hpp"
 #include "agents/protocol/guest_protocol.hpp"
 #include "platform/content/pattern.hpp"
@@ -55,6 +56,12 @@ void apply_needs(const Arguments& arguments, Needs& needs) {
   Requirements& task = needs.requirements;
   if (const auto text = arguments.value("cpus")) task.cpus = parse_count("--cpus", *text, 1, 1'000'000);
   if (const auto text = arguments.value("mem")) task.memory = parse_size("--mem", *text);
+  if (const auto text = arguments.value("reservation")) {
+    if (text != "none" && !booking_number(*text))
+      throw Error(Fault::input,
+                  fmt::format("--reservation needs an id from `souk reserve`, not '{}'", *text));
+    needs.reservation = text == "none" ? "" : *text;
+  }
   Labels labels;
   for (const std::string& text : arguments.values("require")) {
     const auto [key, value] = parse_label("--require", text);
@@ -197,6 +204,7 @@ std::vector<Option> job_options() {
           {"bid", "RATE", "Credits an hour for the whole job; a node's cores go in proportion to bids"},
           {"budget", "CREDITS", "Finish as soon as this sum allows; the job never spends more"},
           {"deadline", "TIME", "Finish by then at the least cost: 2h from now, 18:00 or 2030-06-01T18:00"},
+          {"reservation", "ID", "Run on the cores that `souk reserve` has booked, from their start"},
           {"max-running", "N", "Run at most this many tasks at once"}};
 }
 

@@ -1,5 +1,7 @@
 #include "tools/client/submission.hpp"
 
+#include "tools/client/reservations.hpp"
+
 namespace souk {
 
 std::vector<JobId> jobs_named(Connection& connection, const std::vector<std::string>& names) {
@@ -12,6 +14,7 @@ void complete(Connection& connection, JobDraft& draft,
               const std::function<Progress(const char*)>& progress_of) {
   JobSpec& spec = draft.job.spec;
   spec.after = jobs_named(connection, draft.after);
+  resolve_reservations(connection, spec, draft.job.workflow ? draft.job.workflow->steps : std::span<Step>());
   if (draft.inputs.empty()) return;
   ScannedTree tree = scan_inputs(spec.directory.path, draft.inputs, progress_of("reading"));
   upload(connection, spec.directory.path, tree, progress_of("uploading"));

@@ -106,6 +106,8 @@ void apply(NodeOptions& options, const Setting& setting) {
     options.only_accounts.insert(value);
   } else if (key == "speed") {
     options.speed = parse_real(setting, 0.01, 100, "a number from 0.01 to 100, where 1 is a usual core");
+  } else if (key == "booking-share") {
+    options.booking_share = parse_real(setting, 0, 1, "a number from 0 to 1");
   } else if (key == "nodes") {
     options.nodes = parse_count(origin, value, 1, max_local_nodes);
   } else {
@@ -139,6 +141,8 @@ Settings settings_of(const NodeOptions& options) {
     add("floor-price", options.floor_price ? fmt::format("{}", *options.floor_price) : "auto");
   for (const std::string& account : options.only_accounts) add("only-account", account);
   if (options.speed != 1) add("speed", fmt::format("{}", options.speed));
+  if (options.booking_share != NodeOptions().booking_share)
+    add("booking-share", fmt::format("{}", options.booking_share));
   return settings;
 }
 
@@ -155,7 +159,8 @@ NodeProfile profile_of(const NodeOptions& options) {
           .labels = options.labels,
           .lease = options.lease,
           .floor_price = options.floor_price,
-          .only_accounts = options.only_accounts};
+          .only_accounts = options.only_accounts,
+          .booking_share = options.booking_share};
 }
 
 }  // namespace souk

@@ -36,6 +36,7 @@ struct NodeOptions {
   std::optional<double> floor_price = 0;
   std::set<std::string> only_accounts;
   double speed = 1;
+  double booking_share = NodeProfile().booking_share;
   /// For `souk up` alone.
   std::uint32_t nodes = 1;
 

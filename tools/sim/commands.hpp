@@ -14,6 +14,7 @@ Command workflow_command();
 Command planning_command();
 Command market_command();
 Command predict_command();
+Command reserve_command();
 Command forecast_command();
 
 inline std::uint64_t seed_of(const Arguments& arguments) {

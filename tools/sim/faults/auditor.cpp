@@ -166,6 +166,7 @@ bool Auditor::has_waiting_task(const StoredJob& job) const {
   }
   const JobState& state = job.state;
   return !state.cancelled && !job.plan->submission.workflow && !job.plan->spec().max_running &&
+         job.plan->spec().recipe.needs.reservation.empty() &&
          state.done + state.failed + state.exporting.size() + state.held_back.size() + live.size() <
              state.total;
 }

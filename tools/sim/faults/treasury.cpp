@@ -19,6 +19,12 @@ std::map<JobId, Tab> tabs_on(VirtualHost& host, const AgentId& bank) {
   return tabs;
 }
 
+VirtualHost* seat_of_bank(Site& site) {
+  const auto seat = std::ranges::find_if(
+      site.hosts(), [&](VirtualHost& host) { return ledger_on(host, bank_id(0)).has_value(); });
+  return seat == site.hosts().end() ? nullptr : &*seat;
+}
+
 }  // namespace
 
 /// Each account's credits are worked out afresh from the tabs, so a payment made twice or not at all shows.
@@ -57,13 +63,15 @@ void check_spending(Site& site, const PlannedJob& plan, const JobState& state) {
           "job {} has paid more than its bid", plan.number);
 }
 
+std::map<JobId, Tab> tabs_of_bank(Site& site) {
+  VirtualHost* seat = seat_of_bank(site);
+  return seat == nullptr ? std::map<JobId, Tab>() : tabs_on(*seat, bank_id(0));
+}
+
 void check_final_accounts(Site& site, const std::vector<StoredJob>& jobs) {
-  const AgentId bank = bank_id(0);
   const auto is_settled = [&] {
-    const auto seat = std::ranges::find_if(
-        site.hosts(), [&](VirtualHost& host) { return ledger_on(host, bank).has_value(); });
-    if (seat == site.hosts().end()) return false;
-    std::map<JobId, Tab> tabs = tabs_on(*seat, bank);
+    if (seat_of_bank(site) == nullptr) return false;
+    std::map<JobId, Tab> tabs = tabs_of_bank(site);
     const auto is_paid = [&](const StoredJob& job) {
       return tabs[job.id].paid == job.state.spending.charges;
     };

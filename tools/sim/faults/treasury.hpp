@@ -15,5 +15,6 @@ void check_bank(Site& site, VirtualHost& host, const AgentId& bank);
 void check_spending(Site& site, const PlannedJob& plan, const JobState& state);
 /// Once every job has ended and the bank has had time to hear of it.
 void check_final_accounts(Site& site, const std::vector<StoredJob>& jobs);
+std::map<JobId, Tab> tabs_of_bank(Site& site);
 
 }  // namespace souk::sim

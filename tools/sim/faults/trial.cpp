@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "agents/protocol/node_protocol.hpp"
+#include "tools/sim/faults/bookers.hpp"
 #include "tools/sim/faults/treasury.hpp"
 #include "tools/sim/faults/users.hpp"
 
@@ -62,6 +63,7 @@ Verdict run_trial(std::uint64_t seed, const Narrator& narrator) {
   Auditor auditor(site, jobs);
   Mischief mischief(site, troubles_end);
   Users users(site, mischief, jobs, troubles_end);
+  Bookers bookers(site, mischief, jobs, troubles_end);
   if (narrator) world.on_tally = [&](std::string_view event) { site.narrate("    ({})", event); };
   Verdict verdict;
   try {
@@ -71,6 +73,7 @@ Verdict run_trial(std::uint64_t seed, const Narrator& narrator) {
     await_jobs(site, auditor);
     await_empty_nodes(site, auditor);
     users.check_results(auditor);
+    bookers.check_and_cancel();
     check_final_accounts(site, auditor.stored_jobs());
   } catch (const std::exception& error) {
     verdict.breach = {seed, fmt::format("{}, at {:.3f} s", error.what(), in_seconds(world.now()))};
