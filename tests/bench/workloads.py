@@ -45,7 +45,7 @@ def agents(programs: Path) -> Figures:
     with running_grid(programs, worker_cpus=1, home_cpus=1) as grid:
         rounds = [(*grid.time_bare_sockets(), time_move(1 << 10, 5000), time_move(1 << 20, 300))
                   for _ in range(3)]
-    round_trip, throughput, small_move, large_move = map(median, zip(*rounds))
+    round_trip, throughput, small_move, large_move = (median(column) for column in zip(*rounds))
     with running_grid(programs, SLOTS) as grid:
         return {"bare_round_trip_us": 1e6 * round_trip, "small_move_us": 1e6 * small_move,
                 "bare_mb_per_s": throughput / 2 ** 20, "large_move_mb_per_s": 1 / large_move,
