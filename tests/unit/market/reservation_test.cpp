@@ -87,8 +87,8 @@ TEST(Booking, ThatNoNodeTakesOverCostsNothingAndPaysTheDepositToItsCustomer) {
 }
 
 TEST(Season, ThePoolHonoursAndAcceptsMoreThanStrictAndUnreliableNodesEarnLess) {
-  const sim::SeasonFigures strict = sim::run_season(1, 100, 24h, {false, false, false, false});
-  const sim::SeasonFigures pool = sim::run_season(1, 100, 24h, {});
+  const sim::SeasonFigures strict = sim::run_season(1, 200, 48h, {false, false, false, false});
+  const sim::SeasonFigures pool = sim::run_season(1, 200, 48h, {});
   EXPECT_LE(200 * pool.broken, pool.claimed);
   EXPECT_LE(10 * pool.broken, strict.broken);
   EXPECT_GE(10 * pool.accepted, 11 * strict.accepted);

@@ -36,14 +36,15 @@ Bookers::Bookers(Site& site, Mischief& mischief, std::deque<PlannedJob>& jobs, W
   Random& random = site.random();
   for (std::uint64_t left = random.chance(0.35) ? 1 + random.below(4) : 0; left > 0; --left) {
     PlannedJob& job = random.pick(jobs);
-    site.world().at(random.between(0s, until / 2), [this, &job] { reserve(job); });
+    // Most come early, so that the job is still to be submitted and can use the booking.
+    site.world().at(random.between(0s, random.chance(0.7) ? 2s : until), [this, &job] { reserve(job); });
   }
 }
 
 reservation::Slot Bookers::draw_slot(VirtualHost& host) {
   Random& random = site_.random();
   // Some lie beyond the trial's end. The risk of those furthest ahead earns them a backup.
-  const Duration lead = random.chance(0.7) ? random.between(0s, 10s) : random.between(3h, 29 * 24h);
+  const Duration lead = random.chance(0.7) ? random.between(0s, 20s) : random.between(3h, 29 * 24h);
   const WallTime start = host.clock().wall() + lead;
   return {static_cast<std::uint32_t>(1 + random.below(1 + site_.all_cpus() / 2)), start,
           start + random.between(4s, 20s)};
