@@ -9,6 +9,9 @@ TEST(Faults, HundredsOfSeedsKeepThePromisesAndUseEveryWayToRecover) {
   const Verdict verdict = run_trials(1, 600);
   if (verdict.breach) FAIL() << "seed " << verdict.breach->seed << ": " << verdict.breach->what;
   for (const char* path : {"batch lost in a crash",
+                           "backup booked",
+                           "booking changed",
+                           "booking taken over",
                            "charge accepted",
                            "checkpoint stored",
                            "checks for idle cores while tasks wait",
@@ -16,6 +19,7 @@ TEST(Faults, HundredsOfSeedsKeepThePromisesAndUseEveryWayToRecover) {
                            "durable agent moved",
                            "failed task retried",
                            "handoff abandoned",
+                           "interrupted booking withdrawn",
                            "job refused on a full disk",
                            "lapsed agent came back",
                            "lease lapsed",
