@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agents/task/process_order.hpp"
+#include "platform/codec/value_count.hpp"
 #include "platform/guest/door_service.hpp"
 
 namespace souk {
@@ -11,6 +12,8 @@ namespace {
 constexpr Duration patience_with_loading = 60s;
 /// Enough for the last words of a crash.
 constexpr std::size_t errors_kept = 2 << 10;
+/// Room for some 200,000 letters.
+constexpr std::size_t max_values_in_answer = 2 << 20;
 
 void keep_last_words(Bytes& errors, const Bytes& more) {
   errors += more;
@@ -61,6 +64,7 @@ bool Rooms::receive(Context& context, const Envelope& envelope) {
 /// The user's code may have written anything here.
 void Rooms::on_frame(Context& context, Entry entry, const Envelope& frame) try {
   Room& room = entry->second;
+  if (!has_at_most_values(frame.body, max_values_in_answer)) throw DecodeError("too large");
   auto taken = unpack<TurnsTaken>(frame.body);
   if (room.phase == Phase::loading) return hand_in(context, entry);
   if (taken.results.empty() || taken.results.size() > room.batch.size()) throw DecodeError("unasked for");
@@ -70,8 +74,10 @@ void Rooms::on_frame(Context& context, Entry entry, const Envelope& frame) try {
     result.run_time = std::clamp<Duration>(result.run_time, 0s, room.spent);
   outcomes_.push_back({std::exchange(room.batch, {}), std::move(taken)});
 } catch (const DecodeError&) {
-  close(context, entry,
-        ProcessResult{.exit_code = 1, .detail = "it wrote to the socket that leads to its node"});
+  close(
+      context, entry,
+      ProcessResult{.exit_code = 1,
+                    .detail = "it sent too much in one turn, or wrote to the socket that leads to its node"});
 }
 
 void Rooms::on(Context& context, const WorkspaceReady& answer) {

@@ -37,8 +37,9 @@ bool Enquiries::answer(Context& context, const Envelope& question, bool may_hold
     const JobSpec& spec = steps_.job();
     status.budget = spec.budget;
     status.deadline = spec.deadline;
-    if (!status.finished && state_.predecessors_done < spec.after.size())
-      status.awaits = spec.after[state_.predecessors_done];
+    RangeSet awaited({0, status.finished ? 0 : spec.after.size()});
+    awaited.erase(state_.predecessors_done);
+    if (!awaited.empty()) status.awaits = spec.after[awaited.lowest()];
     if (answered) context.notify(question.from, status);
   });
   dispatch<ReadLogs>(question, [&](const ReadLogs& request) {

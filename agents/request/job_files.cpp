@@ -104,7 +104,7 @@ void JobFiles::settle(Context& context) {
     context.notify(address_at(*state_.former_home, kinds::desk), StillFetching{});
     if (!is_obtaining_ && context.now() >= gather_at_) gather(context);
   }
-  if (holders_.empty() || !context.every(output_pin_lifetime / 6, renew_at_)) return;
+  if (holders_.empty() || state_.finished || !context.every(output_pin_lifetime / 6, renew_at_)) return;
   for (const NodeId node : holders_)
     context.notify(address_at(node, kinds::content), RenewPins{context.self().agent});
 }

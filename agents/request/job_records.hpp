@@ -85,9 +85,9 @@ struct JobState {
   /// Of any task, and the mean over the nodes that run some.
   WallTime latest_start;
   double speed_of_nodes = 1;
-  /// Of the jobs that it is to run after. If one has not succeeded, `doom` says so, for every task without a
+  /// By position among the jobs that it is to run after. If one has not succeeded, `doom` says so, for every task without a
   /// result.
-  std::uint64_t predecessors_done = 0;
+  RangeSet predecessors_done;
   std::string doom;
   /// Whether the home writes staged outputs into the job's directory, where otherwise a client fetches them.
   bool delivers = false;

@@ -4,6 +4,7 @@
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/request/job_records.hpp"
 #include "platform/container/context.hpp"
+#include <set>
 
 namespace souk {
 
@@ -15,22 +16,28 @@ class Predecessors {
   bool receive(Context& context, const Envelope& envelope);
   void settle(Context& context);
 
-  bool are_done() const { return state_.predecessors_done >= spec_.after.size(); }
+  bool are_done() const { return state_.predecessors_done.size() >= spec_.after.size(); }
   /// Why the job can never start, once; empty otherwise.
   std::string take_verdict() { return std::exchange(verdict_, {}); }
 
  private:
+  struct Search {
+    NodeId home{};
+    bool was_answered = true;
+    /// While its home is one that has been removed: the nodes that do not have it either.
+    std::set<NodeId> denials;
+  };
+
   void on(Context& context, const Address& from, const JobStatus& status);
-  void give_up(const Context& context, std::string_view why);
-  const JobId& awaited() const { return spec_.after.at(state_.predecessors_done); }
+  void on_denial(const Context& context, const Address& from, bool was_guess);
+  void ask(Context& context, const JobId& job);
+  void give_up(const Context& context, const JobId& job, std::string_view why);
 
   JobState& state_;
   const JobSpec& spec_;
-  /// Where the one that it waits for last answered from.
-  std::optional<NodeId> home_;
-  Instant asked_at_;
+  /// For each that has not been seen to succeed.
+  std::map<JobId, Search> searches_;
   Instant ask_at_;
-  bool was_answered_ = true;
   std::string verdict_;
 };
 

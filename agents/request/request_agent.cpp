@@ -67,8 +67,8 @@ void RequestAgent::acknowledge(Context& context) {
   if (files_.problem().empty()) return context.send(submitter, Submitted{context.self().agent});
   context.send(submitter, Refusal{false, files_.problem()});
   files_.release_at_home(context);
-  context.notify(context.local(kinds::broker), Withdraw{});
-  context.retire();
+ purse_.close(context);
+ context.notify(context.local(kinds::broker), Withdraw{}); context.retire();
 }
 
 void RequestAgent::ask_for_predictions(Context& context) const {
@@ -230,7 +230,7 @@ void RequestAgent::on(Context& context, const Address& from, Retry order) {
   if (state_.done < state_.total) {
     order.spec.recipe.needs.witness = spec_.recipe.needs.witness;
     order.spec.recipe.needs.account = spec_.account();
-    if (order.spec.after != spec_.after) state_.predecessors_done = 0;
+    if (order.spec.after != spec_.after) state_.predecessors_done = {};
     spec_ = std::move(order.spec);
     steps_.replace(context, std::move(order.steps));
     state_.name = spec_.name;
@@ -295,7 +295,6 @@ void RequestAgent::work(Context& context) {
   if (const std::string doom = predecessors_.take_verdict(); !doom.empty() && !state_.cancelled)
     table_.fail_all(doom);
   predecessors_.settle(context);
-  files_.settle(context);
   claims_.settle(context);
   table_.settle(context);
   place_tasks(context);
@@ -330,6 +329,7 @@ void RequestAgent::finish(Context& context) {
 
 void RequestAgent::settle(Context& context) {
   revival_.settle(context);
+ if (!revival_.holds_back()) files_.settle(context);
   if (!state_.finished && !revival_.holds_back()) work(context);
   if (context.effects().save) enquiries_.note_write();
   enquiries_.settle(context);

@@ -33,7 +33,7 @@ class RequestAgent final : public Agent {
   }
   Archive state() const override { return archive(state_); }
   bool is_dormant() const override {
-    return state_.finished && files_.are_gathered() && enquiries_.is_idle() && relocation_.is_idle() &&
+    return state_.finished && files_.is_idle() && enquiries_.is_idle() && relocation_.is_idle() &&
            !revival_.holds_back();
   }
   std::string remark() const override { return state_.name; }

@@ -63,7 +63,7 @@ inline JobState sample_job_state() {
           .expectation = Expectation{Verdict::doubtful, WallTime(28s), {29}},
           .latest_start = WallTime(30s),
           .speed_of_nodes = 1.5,
-          .predecessors_done = 31,
+          .predecessors_done = RangeSet({30, 31}),
           .doom = "failed",
           .delivers = true,
           .former_home = NodeId{32}};

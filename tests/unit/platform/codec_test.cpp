@@ -9,6 +9,7 @@
 #include "platform/process/process_protocol.hpp"
 #include "tests/support/failure.hpp"
 #include "tools/sim/virtual/random.hpp"
+#include "platform/codec/value_count.hpp"
 
 namespace souk::test {
 namespace {
@@ -145,6 +146,13 @@ TEST(Codec, GarbledInputRaisesNothingButDecodeError) {
     EXPECT_NO_THROW(failure_of([&] { unpack<EveryType>(message); }));
     EXPECT_NO_THROW(failure_of([&] { unarchive<EveryType>({1, digest(state), state}); }));
   }
+}
+
+TEST(ValueCount, CountsTheElementsOfNestedListsTogether) {
+  const Bytes bytes = pack(std::vector<std::vector<int>>(10, std::vector<int>(10)));
+  EXPECT_TRUE(has_at_most_values(bytes, 110));
+  EXPECT_FALSE(has_at_most_values(bytes, 109));
+  EXPECT_FALSE(has_at_most_values(bytes.substr(0, 20), 110));
 }
 
 }  // namespace

@@ -34,11 +34,12 @@ std::vector<TaskIndex> by_upward_rank(const Graph& graph, const HeftProblem& pro
   const double rate = mean_rate(problem);
   std::vector<TaskIndex> order = topological_order(graph);
   std::vector<double> ranks(graph.tasks());
-  for (auto task = order.rbegin(); task != order.rend(); ++task) {
-    const std::vector<Seconds>& costs = problem.costs[*task];
-    ranks[*task] += std::accumulate(costs.begin(), costs.end(), 0.0) / costs.size();
-    for (const auto& [earlier, bytes] : edges_into(graph, *task))
-      ranks[earlier] = std::max(ranks[earlier], ranks[*task] + bytes / rate);
+  for (std::size_t left = order.size(); left > 0; --left) {
+ const TaskIndex task = order[left - 1];
+    const std::vector<Seconds>& costs = problem.costs[task];
+    ranks[task] += std::accumulate(costs.begin(), costs.end(), 0.0) / costs.size();
+    for (const auto& [earlier, bytes] : edges_into(graph, task))
+      ranks[earlier] = std::max(ranks[earlier], ranks[task] + bytes / rate);
   }
   std::ranges::stable_sort(order, std::greater(), [&](TaskIndex task) { return ranks[task]; });
   return order;
