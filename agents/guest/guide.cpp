@@ -92,8 +92,9 @@ void Guide::seek_prices(Context& context, const Lodger& lodger, std::optional<Ra
 
 void Guide::seek_service(Context& context, const Lodger& lodger, const std::string& service) {
   Search search{Goal::service, lodger.ticket};
-  search.query.needs = {.requirements = {.cpus = 0, .labels = {{service_label(lodger.account, service), ""}}},
-                        .account = lodger.account};
+  search.query.needs.requirements.cpus = 0;
+  search.query.needs.requirements.labels[service_label(lodger.account, service)] = "";
+  search.query.needs.account = lodger.account;
   search.give_up_at = context.now() + lodger.wishes.sought.at(service);
   search.service = service;
   open(context, std::move(search));

@@ -90,6 +90,26 @@ std::vector<Bytes> templates_of(const JobSpec& spec) {
   return texts;
 }
 
+namespace {
+
+/// Each may grow to the length of a line.
+constexpr std::size_t most_placeholders = 1000;
+std::string objection_to_text(const JobSpec& spec) {
+  const Recipe& recipe = spec.recipe;
+  const std::vector<Bytes> places{spec.directory.path, recipe.needs.directory.value_or(spec.directory).path,
+                                  spec.output_paths.out, spec.output_paths.err};
+  std::size_t values = 0;
+  for (const auto* texts : {&recipe.command, &recipe.inputs, &recipe.outputs, &recipe.needs.paths, &places}) {
+    for (const Bytes& text : *texts) {
+      if (text.find('\0') != Bytes::npos) return "an argument or a path has a zero byte";
+      values += spec.has_lines ? placeholders_in(text).size() : 0;
+    }
+  }
+  return values > most_placeholders ? fmt::format("a sweep may have {} placeholders", most_placeholders) : "";
+}
+
+}  // namespace
+
 std::string objection_to(const JobSpec& spec) {
   const Recipe& recipe = spec.recipe;
   if (recipe.command.empty() || recipe.command.front().empty()) return "no program to run; give one after --";
@@ -102,8 +122,8 @@ std::string objection_to(const JobSpec& spec) {
   if (recipe.runs_in_place() && !(recipe.inputs.empty() && recipe.outputs.empty()))
     return "a task that stages files cannot run in place";
   for (const std::string& objection :
-       {objection_to_size(spec), objection_to_agent(recipe), objection_to_placeholders(spec),
-        objection_to_log_path(spec.output_paths.out, spec),
+       {objection_to_size(spec), objection_to_text(spec), objection_to_agent(recipe),
+        objection_to_placeholders(spec), objection_to_log_path(spec.output_paths.out, spec),
         objection_to_log_path(spec.output_paths.err, spec)}) {
     if (!objection.empty()) return objection;
   }

@@ -85,8 +85,8 @@ struct JobState {
   /// Of any task, and the mean over the nodes that run some.
   WallTime latest_start;
   double speed_of_nodes = 1;
-  /// By position among the jobs that it is to run after. If one has not succeeded, `doom` says so, for every task without a
-  /// result.
+  /// By position among the jobs that it is to run after. If one has not succeeded, `doom` says so, for every
+  /// task without a result.
   RangeSet predecessors_done;
   std::string doom;
   /// Whether the home writes staged outputs into the job's directory, where otherwise a client fetches them.

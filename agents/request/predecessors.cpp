@@ -11,7 +11,8 @@ constexpr Duration patience = 3s;
 }  // namespace
 
 bool Predecessors::receive(Context& context, const Envelope& envelope) {
-  bool is_own = dispatch<JobStatus>(envelope, [&](const JobStatus& status) { on(context, envelope.from, status); });
+  bool is_own =
+      dispatch<JobStatus>(envelope, [&](const JobStatus& status) { on(context, envelope.from, status); });
   dispatch<Undeliverable>(envelope, [&](const Undeliverable& bounce) {
     is_own = bounce.original == AskStatus::type;
     if (is_own) on_denial(context, envelope.from, unpack<AskStatus>(bounce.body).patience == 0s);
@@ -20,7 +21,8 @@ bool Predecessors::receive(Context& context, const Envelope& envelope) {
 }
 
 void Predecessors::give_up(const Context& context, const JobId& job, std::string_view why) {
-  verdict_ = fmt::format("it was to run after job {}@{}, which {}", job.serial, context.roster().name_of(job.origin), why);
+  verdict_ = fmt::format("it was to run after job {}@{}, which {}", job.serial,
+                         context.roster().name_of(job.origin), why);
   searches_.clear();
 }
 
@@ -60,7 +62,8 @@ void Predecessors::ask(Context& context, const JobId& job) {
     return;
   }
   context.notify({search.home, job}, AskStatus{patience});
-  if (!std::exchange(search.was_answered, false)) context.notify({nodes[context.random() % nodes.size()], job}, AskStatus{});
+  if (!std::exchange(search.was_answered, false))
+    context.notify({nodes[context.random() % nodes.size()], job}, AskStatus{});
 }
 
 void Predecessors::settle(Context& context) {

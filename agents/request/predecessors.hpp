@@ -1,10 +1,10 @@
 // Holds a job back until the jobs that its --after names have succeeded.
 #pragma once
 
+#include <set>
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/request/job_records.hpp"
 #include "platform/container/context.hpp"
-#include <set>
 
 namespace souk {
 

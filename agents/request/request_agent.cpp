@@ -67,8 +67,9 @@ void RequestAgent::acknowledge(Context& context) {
   if (files_.problem().empty()) return context.send(submitter, Submitted{context.self().agent});
   context.send(submitter, Refusal{false, files_.problem()});
   files_.release_at_home(context);
- purse_.close(context);
- context.notify(context.local(kinds::broker), Withdraw{}); context.retire();
+  purse_.close(context);
+  context.notify(context.local(kinds::broker), Withdraw{});
+  context.retire();
 }
 
 void RequestAgent::ask_for_predictions(Context& context) const {
@@ -329,7 +330,7 @@ void RequestAgent::finish(Context& context) {
 
 void RequestAgent::settle(Context& context) {
   revival_.settle(context);
- if (!revival_.holds_back()) files_.settle(context);
+  if (!revival_.holds_back()) files_.settle(context);
   if (!state_.finished && !revival_.holds_back()) work(context);
   if (context.effects().save) enquiries_.note_write();
   enquiries_.settle(context);

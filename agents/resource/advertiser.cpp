@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include "agents/protocol/guest_protocol.hpp"
 
 namespace souk {
 namespace {
@@ -50,6 +51,9 @@ void Advertiser::set_outlook(const HostOutlook& outlook) {
 
 std::optional<std::string> Advertiser::problem(Context& context, const Needs& needs, NodeId asker) {
   Labels labels = profile_.labels;
+  std::erase_if(labels, [&](const auto& label) {
+    return is_service_label(label) && !label.first.starts_with(service_label(needs.account, ""));
+  });
   labels[name_label] = context.roster().own().name;
   if (std::string reason = misfit(needs.requirements, profile_.capacity, labels); !reason.empty())
     return reason;

@@ -9,6 +9,7 @@
 #include "agents/protocol/account_protocol.hpp"
 #include "agents/protocol/booking_protocol.hpp"
 #include "agents/protocol/desk_protocol.hpp"
+#include "agents/protocol/guest_protocol.hpp"
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/protocol/node_protocol.hpp"
 #include "agents/protocol/placement_protocol.hpp"
@@ -136,6 +137,7 @@ std::optional<Refusal> screen_call(const Roster& roster, const Credentials& call
 }
 
 void make_jobs_private(Container& container) {
+  container.make_private(kinds::guest_host, [](const Archive& /*none*/) { return std::string(); });
   container.make_private(kinds::request,
                          [](const Archive& state) { return unarchive<JobState>(state).account; });
   container.make_private(kinds::task,

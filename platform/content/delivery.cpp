@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <list>
 
+#include <thread>
 #include "platform/codec/digest.hpp"
 #include "platform/codec/pack.hpp"
 
@@ -66,7 +67,7 @@ class Draft {
     if (!succeeded) throw_errno("cannot write " + entry_.path);
   }
 
-  /// Waits for anyone who is writing the same draft. Returns how many bytes it holds already.
+  /// Waits a little for anyone who is writing the same draft. Returns how many bytes it holds already.
   std::uint64_t open_alone() {
     for (;;) {
       file_ = Descriptor(openat(place_.at(), name_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
@@ -75,7 +76,15 @@ class Draft {
       if (!file_ && unlinkat(place_.at(), name_.c_str(), 0) == 0) continue;
       errno = failure;
       check(static_cast<bool>(file_));
-      flock(file_.get(), LOCK_EX);
+      // Not for long, since other deliveries wait behind this one.
+      for (int tries = 0; flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries) {
+        if (tries == 300) {
+          name_.clear();
+          throw Error(Fault::operation,
+                      fmt::format("cannot write {}: another process is writing it", entry_.path));
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+      }
       struct stat held {};
       struct stat named {};
       check(fstat(file_.get(), &held) == 0);

@@ -233,6 +233,9 @@ void hash_all(const std::string& directory, bool confined, std::vector<Find>& fi
               const Progress& progress) {
   std::uint64_t total = 0;
   for (const Find& find : finds) total += find.entry.kind == EntryKind::file ? find.status.st_size : 0;
+  // Holes in a task's files cost it nothing, and would take hours to read.
+  if (std::error_code failure; confined && total > fs::space(directory, failure).capacity)
+    refuse("the outputs are larger than the node's disk");
   std::atomic<std::size_t> next = 0;
   std::atomic<std::uint64_t> done = 0;
   const auto work = [&](const Progress& report) {

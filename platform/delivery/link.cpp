@@ -1,4 +1,5 @@
 #include "platform/delivery/link.hpp"
+#include "platform/delivery/transport.hpp"
 
 namespace souk {
 namespace {
@@ -13,6 +14,8 @@ std::size_t weight(const Envelope& envelope) { return sizeof(Envelope) + envelop
 }  // namespace
 
 void Link::queue(Envelope envelope, Delivery delivery) {
+  // The peer would hang up on it, and all later mail would wait behind it.
+  if (weight(envelope) + 2 * packet_target_size > max_packet_size) return;
   if (delivery == Delivery::notice) {
     notices_.push_back(std::move(envelope));
   } else if (queued_bytes_ + weight(envelope) <= max_queued_bytes) {

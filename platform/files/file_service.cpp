@@ -5,11 +5,31 @@
 
 #include <random>
 
+#include <algorithm>
 #include "platform/files/directory_identity.hpp"
 #include "platform/files/export.hpp"
 #include "platform/files/job_directory.hpp"
+#include "platform/process/sandbox.hpp"
 
 namespace souk {
+namespace {
+
+/// The first path that is missing or, by way of a link, outside all that a sandbox would show.
+const std::string* path_out_of_sight(const CheckPaths& request) {
+  for (const std::string& path : request.paths) {
+    std::error_code failure;
+    const std::filesystem::path target = std::filesystem::canonical(path, failure);
+    const auto shows_it = [&](const std::filesystem::path& lent) {
+      return lies_within(target, lent.lexically_normal());
+    };
+    const bool is_shown = is_in_system(target) || (request.directory && shows_it(request.directory->path)) ||
+                          std::ranges::any_of(request.paths, shows_it);
+    if (failure || !is_shown) return &path;
+  }
+  return nullptr;
+}
+
+}  // namespace
 
 template <class Work>
 void FileService::answer(ErrandThread& thread, const Envelope& request, Work work) {
@@ -22,7 +42,10 @@ PathsChecked FileService::check(const CheckPaths& request) const try {
   // The trial comes first, so that a guest learns nothing about a path that its tasks could not see.
   if (std::string problem = request.persona.is_guest ? trial_(request) : ""; !problem.empty())
     return {request.token, std::move(problem)};
-  const ActingAs rights(mapped_user(request.persona));
+  const std::optional<UnixUser> user = mapped_user(request.persona);
+  if (const std::string* path = request.persona.is_guest && !user ? path_out_of_sight(request) : nullptr)
+    return {request.token, "lacks " + *path};
+  const ActingAs rights(user);
   return check_paths(request);
 } catch (const Error& error) {
   return {request.token, error.what()};

@@ -56,6 +56,9 @@ void JobDirectory::require_in_bounds(const fs::path& target, const std::string& 
 }
 
 void JobDirectory::require_in_bounds(const std::string& path) const {
+  // The system would read a name only up to it, and so take "..\0" for a way up.
+  if (path.find('\0') != std::string::npos)
+    throw Error(Fault::input, "cannot write a file whose name has a zero byte");
   require_in_bounds((path_ / path).lexically_normal(), path);
 }
 

@@ -1,6 +1,7 @@
 """Files that travel to tasks, between them and back."""
 import hashlib
 import random
+import shutil
 from pathlib import Path
 
 from harness import HOLD, GridTest, shell
@@ -62,6 +63,11 @@ class Staging(GridTest):
         self.assertEqual(self.home.column(job, "reason"), [None, "missing-output"])
         self.assertIn("out-2", self.home.column(job, "detail")[1])
         self.assertTrue((self.work / "out-1").exists())
+
+    def test_an_output_with_holes_beyond_the_disks_size_fails_its_task(self):
+        size = 2 * shutil.disk_usage(self.root).total
+        job = self.home.finish("--stage-out", "out", "--", "truncate", "-s", size, "out", status=1)
+        self.assertEqual(self.home.column(job, "state"), ["failed"])
 
     def test_outputs_land_only_inside_the_directory(self):
         for path in ["../out", self.root / "out", "%{line}"]:

@@ -6,8 +6,8 @@ namespace souk {
 
 std::vector<JobId> jobs_named(Connection& connection, const std::vector<std::string>& names) {
   std::vector<JobId> jobs;
- jobs.reserve(names.size());
- for (const std::string& name : names) jobs.push_back(JobHandle::named(connection, name).status().job);
+  jobs.reserve(names.size());
+  for (const std::string& name : names) jobs.push_back(JobHandle::named(connection, name).status().job);
   return jobs;
 }
 

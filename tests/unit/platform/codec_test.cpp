@@ -4,12 +4,12 @@
 
 #include "platform/codec/archive.hpp"
 #include "platform/codec/digest.hpp"
+#include "platform/codec/value_count.hpp"
 #include "platform/core/range_set.hpp"
 #include "platform/delivery/packet.hpp"
 #include "platform/process/process_protocol.hpp"
 #include "tests/support/failure.hpp"
 #include "tools/sim/virtual/random.hpp"
-#include "platform/codec/value_count.hpp"
 
 namespace souk::test {
 namespace {

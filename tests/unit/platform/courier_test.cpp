@@ -205,5 +205,14 @@ TEST(Courier, IgnoresNoiseAndOtherProtocols) {
   EXPECT_EQ(town.bob.received.size(), 1U);
 }
 
+TEST(Link, MailTooLargeForAPacketHoldsUpNoOther) {
+  Link link(1);
+  link.queue({.body = Bytes(max_packet_size, 'x')}, Delivery::mail);
+  link.queue({.body = "next"}, Delivery::mail);
+  const std::vector<Packet> packets = link.take_packets(Instant(1h));
+  ASSERT_FALSE(packets.empty());
+  for (const Packet& packet : packets) EXPECT_LT(pack(packet).size(), 1000);
+}
+
 }  // namespace
 }  // namespace souk::test

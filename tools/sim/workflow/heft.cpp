@@ -35,7 +35,7 @@ std::vector<TaskIndex> by_upward_rank(const Graph& graph, const HeftProblem& pro
   std::vector<TaskIndex> order = topological_order(graph);
   std::vector<double> ranks(graph.tasks());
   for (std::size_t left = order.size(); left > 0; --left) {
- const TaskIndex task = order[left - 1];
+    const TaskIndex task = order[left - 1];
     const std::vector<Seconds>& costs = problem.costs[task];
     ranks[task] += std::accumulate(costs.begin(), costs.end(), 0.0) / costs.size();
     for (const auto& [earlier, bytes] : edges_into(graph, task))
