@@ -6,8 +6,12 @@
 namespace souk::test {
 
 inline Grant sample_grant() {
-  const Needs needs{
-      {2, 1 << 20, {{"os", "linux"}}}, DirectoryIdentity{"/work", "boot", 3, 4}, {"/data"}, NodeId{5}, "ada"};
+  const Needs needs{{2, 1 << 20, {{"os", "linux"}}},
+                    DirectoryIdentity{"/work", "boot", 3, 4},
+                    {"/data"},
+                    NodeId{5},
+                    "ada",
+                    "r1"};
   Grant grant{
       .home = NodeId{0x1122334455667788},
       .recipe = {.command = {"echo", "%{line}"},

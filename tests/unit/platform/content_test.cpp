@@ -168,7 +168,7 @@ TEST_F(Content, KnowingAHashGivesAnotherAccountNothing) {
 }
 
 TEST_F(Content, TheLeastRecentlyUsedLeavesTheCache) {
-  std::array<Blob, 4> blobs;
+  std::vector<Blob> blobs(4);
   for (int file = 0; file < 4; ++file) blobs[file] = put(0, text_of(megabyte, file));
   for (const int file : {0, 1, 2, 0, 3}) obtain(1, {blobs[file]}, {id(0)});
   EXPECT_EQ(usage(1).cached, 3 * megabyte);

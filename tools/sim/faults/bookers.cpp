@@ -54,7 +54,9 @@ void Bookers::reserve(PlannedJob& job) {
   VirtualHost& host = site_.any_host();
   if (!host.is_up()) return;
   has_booked_ = true;
-  const Reserve order{{.account = job.spec().account()}, draw_slot(host)};
+  Reserve order;
+  order.needs.account = job.spec().account();
+  order.slot = draw_slot(host);
   site_.narrate("{} cores are asked for at {}", order.slot.cores, site_.node(host.id()).name);
   const bool is_near = order.slot.start < host.clock().wall() + 1min &&
                        site_.world().count_of("wall clock a month ahead") == 0;
