@@ -8,10 +8,10 @@
 namespace souk {
 namespace {
 
-constexpr double rounding = 1e-9;
+constexpr double tolerance = 1e-9;
 
 double tasks_in(double cores, const NodeView& node) {
-  return std::floor(std::max(cores, 0.0) / node.task_cores + rounding);
+  return std::floor(std::max(cores, 0.0) / node.task_cores + tolerance);
 }
 
 }  // namespace

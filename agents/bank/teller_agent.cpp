@@ -87,6 +87,7 @@ void TellerAgent::replace_lost_bank(Context& context) {
     return;
   }
   replace_at_ = std::min(replace_at_, context.now() + mourning);
+  for (auto& [caller, errand] : errands_) errand.give_up_at = context.now() + patience_of_clients;
   if (context.now() >= replace_at_) found_bank(context, bank(context).agent.serial + 1);
 }
 
@@ -99,7 +100,7 @@ void TellerAgent::repeat(Context& context) {
   }
   std::erase_if(errands_, [&](const auto& entry) {
     const auto& [caller, errand] = entry;
-    if (context.now() < errand.give_up_at || replace_at_ != never) {
+    if (context.now() < errand.give_up_at) {
       context.notify(bank(context), OverTheCounter{errand.question});
       return false;
     }

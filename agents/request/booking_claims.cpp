@@ -50,6 +50,7 @@ std::vector<Sourced> BookingClaims::inputs_of(const Context& context, const Visi
     }
   });
   std::vector<Sourced> inputs;
+  inputs.reserve(by_holder.size());
   for (auto& [holder, blobs] : by_holder) inputs.push_back({std::move(blobs), {holder}});
   return inputs;
 }

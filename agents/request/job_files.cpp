@@ -4,7 +4,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration retry_delay = 2s;
+constexpr Duration gathering_gap = 2s;
 constexpr ScanLimit output_page{.rows = 4096, .bytes = 1 << 20};
 /// So that each question fits a packet.
 constexpr std::size_t blobs_at_once = 50'000;
@@ -83,7 +83,7 @@ void JobFiles::on(Context& context, const Obtained& answer) {
       !supply.problem.empty() ||
       std::ranges::any_of(supply.missing, [](const Shortfall& lack) { return !lack.silent.empty(); });
   if (!may_yet_come || context.roster().is_removed(*state_.former_home)) return leave_former_home(context);
-  gather_at_ = context.now() + retry_delay;
+  gather_at_ = context.now() + gathering_gap;
 }
 
 bool JobFiles::receive(Context& context, const Envelope& envelope) {

@@ -58,10 +58,11 @@ void Postings::write(Context& context) {
     running_ += running - std::exchange(running_counts_[epoch], running);
     const std::uint64_t all = is_available ? 0 : posting.tasks.size();
     const std::uint64_t held = std::min(all, posting.max_running.value_or(all));
-    // A task that waits for its files would only wait again elsewhere.
-    const std::uint64_t busy = std::min(held, running + posting.fetching);
+    const std::uint64_t busy = std::min(held, running);
+    // A task that waits for its files would only wait again elsewhere, so it is not to be recalled.
+    const bool has_settled = posting.has_reported && posting.fetching == 0;
     news_.loads.push_back(
-        {epoch, posting.node, held - busy, busy, posting.has_reported, posting.restless, posting.cpus});
+        {epoch, posting.node, held - busy, busy, has_settled, posting.restless, posting.cpus});
     context.save();
     set_membership(available_, epoch, is_available && !posting.tasks.empty());
     set_membership(contesting_, epoch, !posting.contested.empty());

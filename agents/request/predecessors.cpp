@@ -6,7 +6,7 @@ namespace souk {
 namespace {
 
 /// A job holds such a question back, and answers as soon as it has ended.
-constexpr Duration patience = 3s;
+constexpr Duration holding_time = 3s;
 
 }  // namespace
 
@@ -61,7 +61,7 @@ void Predecessors::ask(Context& context, const JobId& job) {
     for (const NodeId node : nodes) context.notify({node, job}, AskStatus{});
     return;
   }
-  context.notify({search.home, job}, AskStatus{patience});
+  context.notify({search.home, job}, AskStatus{holding_time});
   if (!std::exchange(search.was_answered, false))
     context.notify({nodes[context.random() % nodes.size()], job}, AskStatus{});
 }
@@ -69,7 +69,7 @@ void Predecessors::ask(Context& context, const JobId& job) {
 void Predecessors::settle(Context& context) {
   if (are_done() || !state_.doom.empty()) return;
   if (context.now() >= ask_at_ || searches_.empty()) {
-    ask_at_ = context.now() + patience + 100ms;
+    ask_at_ = context.now() + holding_time + 100ms;
     for (std::size_t position = 0; position < spec_.after.size(); ++position) {
       if (!state_.predecessors_done.contains(position)) ask(context, spec_.after[position]);
     }

@@ -7,7 +7,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration longest_gap = 2s;
+constexpr Duration longest_asking_gap = 2s;
 constexpr Duration commit_check_interval = 20ms;
 
 }  // namespace
@@ -99,7 +99,7 @@ void Revival::settle(Context& context) {
       context.notify({node, context.self().agent}, AskForCopy{node, context.hops()});
     if (!mark_->is_cleared) context.notify(context.local(kinds::desk), AskClearance{});
     ask_at_ = context.now() + gap_;
-    gap_ = std::min(2 * gap_, longest_gap);
+    gap_ = std::min(2 * gap_, longest_asking_gap);
   }
   context.wake_at(ask_at_);
 }

@@ -9,7 +9,7 @@ namespace {
 
 /// A new router tries this many nodes, which finds even one reachable site in a thousand, unless so many
 /// answer that the network is plainly open.
-constexpr std::size_t first_pings = 1600;
+constexpr std::size_t first_link_pings = 1600;
 constexpr std::size_t enough_answers = 32;
 constexpr std::size_t pings_after_a_loss = 400;
 constexpr std::size_t most_pings_at_once = 48;
@@ -46,7 +46,7 @@ void Sampler::ping_some(Context& context, std::size_t count) {
 Mesh::Mesh(Context& context, const std::vector<NodeId>& hints)
     : place_(context.node()),
       own_{context.node()},
-      pings_left_(std::min(first_pings, context.roster().current().size())),
+      pings_left_(std::min(first_link_pings, context.roster().current().size())),
       answers_wanted_(enough_answers) {
   for (const NodeId node : hints) ping(context, node);
 }

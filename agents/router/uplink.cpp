@@ -7,7 +7,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration least_gap = 100ms;
+constexpr Duration least_enrolment_gap = 100ms;
 constexpr Duration repeat_after = 500ms;
 constexpr Duration doubt_after = 1s;
 constexpr Duration member_patience = 2500ms;
@@ -29,7 +29,7 @@ bool Uplink::is_due(Context& context, bool has_news) {
   has_news_ |= has_news;
   if (context.every(registration_interval, renew_at_)) return true;
   if (!has_news_ && unanswered_since_ == never) return false;
-  const Instant due = renewed_at_ + (has_news_ ? least_gap : repeat_after);
+  const Instant due = renewed_at_ + (has_news_ ? least_enrolment_gap : repeat_after);
   if (context.now() < due) context.wake_at(due);
   return context.now() >= due;
 }

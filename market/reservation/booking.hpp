@@ -53,7 +53,7 @@ class Booking {
   void cancel(WallTime now);
 
   /// These return true if anything has changed. A refusal withdraws the proposal that the part belongs to.
-  bool answer(std::uint32_t part, Stage stage, Fate objection);
+  bool answer(std::uint32_t number, Stage stage, Fate objection);
   bool suspect(NodeId node);
   /// Claims, lapses and ends, and hands parts over to those who stand in for them.
   bool advance(WallTime now, bool is_attended);
@@ -64,7 +64,7 @@ class Booking {
   bool take_over(const Pools& pools, WallTime now);
   bool back_up(const Pools& pools, WallTime now, double finished_core_hours);
 
-  Commitment commitment(std::uint32_t part) const;
+  Commitment commitment(std::uint32_t number) const;
   std::vector<Dealing> dealings() const;
   /// When `advance` has something to do, if nothing else happens.
   WallTime next_turn(WallTime now) const;
@@ -96,13 +96,13 @@ class Booking {
   bool is_principal(const Part& part) const;
   /// The cores of the live parts that stand for that one.
   std::uint32_t cover_of(std::uint32_t part, bool only_agreed_claims = false) const;
-  bool is_uncovered(std::uint32_t part) const;
-  bool wants_backup(std::uint32_t part, WallTime now, double finished_core_hours) const;
+  bool is_uncovered(std::uint32_t number) const;
+  bool wants_backup(std::uint32_t number, WallTime now, double finished_core_hours) const;
   void add(const std::vector<Share>& shares, const Hold& hold, std::optional<std::uint32_t> stands_for);
-  bool hand_over(std::uint32_t part, WallTime now);
+  bool hand_over(std::uint32_t number, WallTime now);
   bool watch_for_shortfall(WallTime now);
   void close(Status status, WallTime now);
-  Charges forfeit_of(std::uint32_t part) const;
+  Charges forfeit_of(std::uint32_t number) const;
 
   std::string name_;
   std::string account_;

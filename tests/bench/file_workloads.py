@@ -36,15 +36,15 @@ def large_input(programs: Path) -> Figures:
         os.sync()
         job = grid.souk("submit", "--array", "1-100", "--stage-in", "input", "--", "test", "-s", "input")
         submitted = time.perf_counter()
-        received = 0
-        while received < megabytes << 20:
-            time.sleep(0.05)
-            received = received_by_worker(grid)
-        seconds = time.perf_counter() - submitted
+        samples = []
+        while (received := received_by_worker(grid)) < megabytes << 20:
+            samples.append((time.perf_counter() - submitted, received))
+            time.sleep(0.25)
+        seconds, received = samples[-1]
         status_ms = slowest_status_ms(grid, job)
         whole = time.perf_counter() - submitted
         peaks = [memory_mb([process], "status", "VmHWM") for process in grid.processes("home", "worker")]
-        return {"input_mb_per_s": megabytes / seconds,
+        return {"input_mb_per_s": received / 2 ** 20 / seconds,
                 "bare_mb_per_s": grid.time_bare_sockets()[1] / 2 ** 20,
                 "input_crossings": received_by_worker(grid) / (megabytes << 20),
                 "input_job_s": whole,

@@ -28,7 +28,7 @@ class Privacy(GridTest):
         self.alice = self.user("alice", self.home)
         self.ended = self.home.finish("--name", "secret", *shell("echo secret; exit 1"), status=1)
         self.running = self.home.submit("--name", "secret", *shell(HOLD))
-        self.await_start(self.running)
+        self.home.await_count(self.running, "running", 1)
 
     def assert_untouched(self):
         self.assertEqual([job["state"] for job in self.home.json("status")], ["failed", "running"])

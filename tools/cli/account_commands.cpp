@@ -15,7 +15,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration node_timeout = 2s;
+constexpr Duration removal_timeout = 2s;
 
 std::vector<Person> visible_people(Connection& connection) {
   if (connection.is_admin()) return connection.ask<Members>(kinds::membership, AskPeople{}).people;
@@ -126,8 +126,8 @@ std::vector<NodeId> nodes_of(Connection& connection, const std::string& name) {
 }
 
 void check_for_others_jobs(Connection& connection, NodeId node, const std::string& name) {
-  const auto answer =
-      connection.exchange(make_envelope(address_at(node, kinds::desk), {}, AskForJobs{name}), node_timeout);
+  const auto answer = connection.exchange(make_envelope(address_at(node, kinds::desk), {}, AskForJobs{name}),
+                                          removal_timeout);
   if (!answer || !open_answer<HasJobs>(*answer).any) return;
   throw Error(
       Fault::operation,

@@ -8,7 +8,7 @@
 namespace souk {
 namespace {
 
-constexpr Duration poll_interval = 40ms;
+constexpr Duration outlook_interval = 40ms;
 constexpr int most_polls = 25;
 
 std::string describe_deadline(Verdict verdict, Duration time_left) {
@@ -78,7 +78,7 @@ std::string describe_floor(const NodeReport& node, const JobSpec& spec) {
 void announce_expectation(JobHandle& job, const JobSpec& spec) {
   if (!spec.budget && !spec.deadline) return;
   for (int poll = 0; poll < most_polls; ++poll) {
-    const JobStatus status = job.status(poll_interval);
+    const JobStatus status = job.status(outlook_interval);
     if (status.finished) return;
     if (status.expectation)
       return notice(fmt::format("job {}: {}", job.label(), describe_expectation(status)));

@@ -15,7 +15,7 @@ namespace souk {
 namespace {
 
 constexpr Duration remote_timeout = 10s;
-constexpr Duration poll_interval = 50ms;
+constexpr Duration drain_poll_interval = 50ms;
 /// Each wait is twice the last, so that an answer gets through however slow the node or lossy the link.
 constexpr Duration first_wait_for_jobs = 1s;
 constexpr Duration last_wait_for_jobs = 8s;
@@ -35,7 +35,7 @@ int drain(const Arguments& arguments) {
     return 0;
   }
   NodeReport report;
-  for (; report.state != NodeState::drained; std::this_thread::sleep_for(poll_interval)) {
+  for (; report.state != NodeState::drained; std::this_thread::sleep_for(drain_poll_interval)) {
     report = connection.ask<NodeReport>(address_at(node, kinds::resource), Inquiry{}, remote_timeout);
     if (report.state == NodeState::up)
       throw Error(Fault::operation, name + " was resumed before it had drained");

@@ -15,7 +15,7 @@ constexpr Duration poll_interval = 1s;
 /// For an answer that is due at the deadline.
 constexpr Duration time_to_answer = 1s;
 /// Any longer timeout is as good as none, and might overflow the clock.
-constexpr std::chrono::milliseconds longest_timeout = 100 * 365 * 24h;
+constexpr std::chrono::milliseconds longest_wait = 100 * 365 * 24h;
 
 template <class Action>
 auto with_public_errors(const Action& action) try {
@@ -154,11 +154,11 @@ Status Job::status() const {
   return with_public_errors([&] { return status_from(parts_->handle.status()); });
 }
 
-Status Job::wait() const { return wait_for(longest_timeout); }
+Status Job::wait() const { return wait_for(longest_wait); }
 
 Status Job::wait_for(std::chrono::milliseconds timeout) const {
   return with_public_errors([&] {
-    const Instant deadline = HostClock().now() + std::clamp(timeout, 0ms, longest_timeout);
+    const Instant deadline = HostClock().now() + std::clamp(timeout, 0ms, longest_wait);
     const JobStatus status = await_end(*parts_->connection, parts_->handle, deadline);
     if (status.finished && parts_->may_stage_out) fetch_outputs(*parts_->connection, parts_->handle);
     return status_from(status);

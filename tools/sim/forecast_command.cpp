@@ -15,12 +15,12 @@
 namespace souk::sim {
 namespace {
 
-constexpr std::size_t max_file_bytes = 16 << 20;
+constexpr std::size_t max_series_bytes = 16 << 20;
 constexpr double max_value = 1e18;
 
 /// The last column. The first row may be a header.
 std::vector<double> read_values(const std::string& file) {
-  const Bytes text = decode_text(file, read_user_file(file, max_file_bytes));
+  const Bytes text = decode_text(file, read_user_file(file, max_series_bytes));
   std::vector<double> values;
   std::istringstream rows(text);
   std::size_t number = 0;
