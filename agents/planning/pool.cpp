@@ -217,8 +217,9 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
   const auto pays_floor = [&](const Offer& offer) {
     return offer.affordable + weight_rounding >= weight_on(offer.capacity);
   };
-  const bool has_choice =
-      std::ranges::any_of(supplies_, [&](const auto& entry) { return pays_floor(entry.second.offer); });
+  const bool has_choice = std::ranges::any_of(supplies_, [&](const auto& entry) {
+    return pays_floor(entry.second.offer) && !health_.is_suspect(entry.first);
+  });
   std::vector<Candidate> candidates;
   for (const auto& [node, supply] : supplies_) {
     const Instant usable_from = std::max(supply.usable_from, health_.rest_end(node));
