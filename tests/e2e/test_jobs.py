@@ -135,7 +135,7 @@ class Listings(GridTest):
         self.await_start(home.submit(*shell(HOLD)))
         agents = {agent["kind"]: agent for agent in home.json("agents")}
         self.assertEqual(set(agents), {"resource", "router", "request", "task", "bank"})
-        self.assertEqual(len({agent["id"] for agent in agents.values()}), 4)
+        self.assertEqual(len({agent["id"] for agent in agents.values()}), len(agents))
         self.assert_has(agents["request"], node="a", job=1, hops=0)
         self.assert_has(agents["resource"], job=None)
         for listing in ["nodes", "prices"]:
