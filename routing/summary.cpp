@@ -14,7 +14,8 @@ std::uint32_t hash_of(const Labels::value_type& label) {
 }
 
 void widen(Largest& largest, const Largest& other) {
-  largest = {std::max(largest.cpus, other.cpus), std::max(largest.memory, other.memory)};
+  largest = {std::max(largest.cpus, other.cpus), std::max(largest.memory, other.memory),
+             std::max(largest.gpus, other.gpus)};
 }
 
 bool has_label(const Summary& summary, std::uint32_t hash, const Largest& size) {
@@ -42,7 +43,7 @@ void Summary::add(const Summary& other) {
 }
 
 bool Summary::may_fit(const Requirements& requirements) const {
-  const Largest size{requirements.cpus, requirements.memory};
+  const Largest size{requirements.cpus, requirements.memory, requirements.gpus};
   return nodes > 0 && largest.covers(size) &&
          std::ranges::all_of(requirements.labels,
                              [&](const auto& label) { return has_label(*this, hash_of(label), size); });

@@ -16,7 +16,8 @@ struct Requirements {
   std::uint32_t cpus = 1;
   std::uint64_t memory = 0;
   Labels labels;
-  SOUK_FIELDS(cpus, memory, labels)
+  std::uint32_t gpus = 0;
+  SOUK_FIELDS(cpus, memory, labels, gpus)
   bool operator==(const Requirements&) const = default;
 };
 
@@ -24,10 +25,13 @@ struct Requirements {
 struct Largest {
   std::uint32_t cpus = 0;
   std::uint64_t memory = 0;
-  SOUK_FIELDS(cpus, memory)
+  std::uint32_t gpus = 0;
+  SOUK_FIELDS(cpus, memory, gpus)
   bool operator==(const Largest&) const = default;
 
-  bool covers(const Largest& other) const { return cpus >= other.cpus && memory >= other.memory; }
+  bool covers(const Largest& other) const {
+    return cpus >= other.cpus && memory >= other.memory && gpus >= other.gpus;
+  }
 };
 
 struct Summary {

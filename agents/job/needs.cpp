@@ -19,6 +19,11 @@ std::string misfit(const Requirements& requirements, const Capacity& capacity, c
   if (requirements.cpus > capacity.cpus) {
     return fmt::format("has {} of the {} cpus that a task needs", capacity.cpus, requirements.cpus);
   }
+  if (requirements.gpus > capacity.gpus) {
+    return capacity.gpus == 0
+               ? "sells no GPU"
+               : fmt::format("has {} of the {} GPUs that a task needs", capacity.gpus, requirements.gpus);
+  }
   if (requirements.memory > capacity.memory) {
     return fmt::format("has {} of the {} of memory that a task needs", format_size(capacity.memory),
                        format_size(requirements.memory));

@@ -35,7 +35,8 @@ struct Capacity {
   std::uint64_t memory = 0;
   /// How fast one core works, where 1 is a usual one.
   double speed = 1;
-  SOUK_FIELDS(cpus, memory, speed)
+  std::uint32_t gpus = 0;
+  SOUK_FIELDS(cpus, memory, speed, gpus)
   bool operator==(const Capacity&) const = default;
 
   /// The cores that a task counts as, so that filling the cores never oversells the memory.
@@ -58,6 +59,14 @@ struct NodeProfile {
   std::set<std::string> only_accounts;
   /// The share of its cores that bookings may have at one time.
   double booking_share = 0.75;
+  /// What CUDA calls each of the capacity's GPUs.
+  std::vector<std::string> gpu_names;
+  /// Whether the capacity's speed gives way to a measured one.
+  bool measures_speed = false;
+  /// Whether tasks leave the cores that other processes want.
+  bool yields = false;
+  /// If not zero, tasks run only once the owner has been away for this long.
+  Duration when_idle{};
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

@@ -58,6 +58,8 @@ struct TaskResult {
   std::optional<WallTime> finished;
   SOUK_FIELDS(state, node, attempts, cause, usage, finished)
 
+  /// The cause's detail then says why.
+  bool is_paused() const { return state == State::running && !cause.detail.empty(); }
   /// An earlier failure stands.
   void fail_for_output(const std::string& problem) {
     if (state != State::done) return;

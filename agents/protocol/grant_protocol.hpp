@@ -188,7 +188,12 @@ struct Report {
   /// How many of `waiting` would have a core if they had their files.
   std::uint64_t fetching = 0;
   Shipping shipping;
-  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked, bill, progress, fetching, shipping)
+  /// Those of `running` that have been paused for more than a moment, and whether that is for the node's
+  /// owner.
+  RangeSet paused;
+  bool owner_first = false;
+  SOUK_MESSAGE(Report, number, output, outcomes, running, waiting, parked, bill, progress, fetching, shipping,
+               paused, owner_first)
 };
 
 struct Receipt {

@@ -63,9 +63,11 @@ struct JobStatus {
   Credits spent;
   Funding funding = Funding::sound;
   std::optional<Expectation> expectation;
+  /// How many of the running tasks.
+  std::uint64_t paused = 0;
   SOUK_MESSAGE(JobStatus, job, name, account, home, state, tasks, failures, submitted, finished,
                expected_finish, home_is_full, is_reviving, budget, deadline, awaits, spent, funding,
-               expectation)
+               expectation, paused)
 };
 
 /// To the desk. Answered by JobList: a page of the jobs whose home this is, or once was.

@@ -63,8 +63,10 @@ struct Offer {
   Rate default_bid;
   Rivals rivals;
   HostOutlook outlook;
+  /// As `wanted_by_others`.
+  std::uint64_t gpus_wanted_by_others = 0;
   SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way, floor, affordable,
-               default_bid, rivals, outlook)
+               default_bid, rivals, outlook, gpus_wanted_by_others)
 };
 
 /// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.
@@ -85,8 +87,9 @@ struct Claim {
   bool watches_rivals = false;
   /// As in the task's needs.
   std::string reservation;
+  std::uint32_t gpus = 0;
   SOUK_MESSAGE(Claim, home, bid, cpus, memory, waiting, running, paused, stranded, checkpoints, account,
-               watches_rivals, reservation)
+               watches_rivals, reservation, gpus)
   bool operator==(const Claim&) const = default;
 };
 
@@ -121,7 +124,9 @@ struct Allotment {
   std::uint32_t running = 0;
   /// Others need the memory of one of its tasks: a paused one, or else one beyond `running`.
   bool evict_one = false;
-  SOUK_MESSAGE(Allotment, running, evict_one)
+  /// The node's owner has taken cores back, which no bid can buy.
+  bool owner_first = false;
+  SOUK_MESSAGE(Allotment, running, evict_one, owner_first)
 };
 
 /// Tells a task agent to leave. Tasks that cannot checkpoint may finish first, unless `now`.

@@ -43,8 +43,15 @@ struct NodeReport {
   double floor = 0;
   Rate default_bid;
   HostOutlook outlook;
+  std::vector<std::string> gpu_names;
+  /// The GPUs that tasks hold.
+  std::uint32_t busy_gpus = 0;
+  /// Why its owner has it all, to follow its name in a sentence; empty if not.
+  std::string pause;
+  /// The cores that its tasks leave to other processes.
+  std::uint32_t yielded = 0;
   SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid,
-               outlook)
+               outlook, gpu_names, busy_gpus, pause, yielded)
 };
 
 /// To the census agent. Answered by Census.
@@ -78,6 +85,14 @@ struct SetDrain {
   /// Also stop the tasks that cannot checkpoint.
   bool now = false;
   SOUK_MESSAGE(SetDrain, draining, now)
+};
+
+/// To a resource agent. Answered by Agreed. It holds across restarts.
+struct SetPause {
+  bool paused = false;
+  /// Without one, until further notice.
+  std::optional<Duration> length;
+  SOUK_MESSAGE(SetPause, paused, length)
 };
 
 /// From the desk of a draining node to its resource agent.

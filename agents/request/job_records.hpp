@@ -93,10 +93,12 @@ struct JobState {
   bool delivers = false;
   /// Until the job's content has followed it here.
   std::optional<NodeId> former_home;
+  /// Of `running`.
+  std::uint64_t paused = 0;
   SOUK_FIELDS(name, account, home, submitted, finished, cancelled, total, running, done, failed, failures,
               mean_run_time, round, frontier, requeued, held_back, exporting, suspect_below, next_epoch,
               longest_line, spending, prior, run_times, expectation, latest_start, speed_of_nodes,
-              predecessors_done, doom, delivers, former_home)
+              predecessors_done, doom, delivers, former_home, paused)
 };
 
 /// Home's record of one task agent.
@@ -126,8 +128,11 @@ struct Posting {
   std::optional<std::uint64_t> max_running;
   /// Of each task, in a workflow.
   std::optional<std::uint32_t> cpus;
+  /// These two are as last reported.
+  RangeSet paused;
+  bool owner_first = false;
   SOUK_FIELDS(epoch, node, moves, slots, lease, tasks, contested, running, reports, parked, lapsed,
-              discarding, speed, floor, billed, progress, max_running, cpus)
+              discarding, speed, floor, billed, progress, max_running, cpus, paused, owner_first)
 };
 
 /// The first `sizes` bytes of what one grant sent home for a task.

@@ -22,7 +22,36 @@ struct HostUse {
   /// How many of the cores were busy, on average since the last answer.
   double load = 0;
   std::uint64_t free_memory = 0;
-  SOUK_MESSAGE(HostUse, cores, memory, load, free_memory)
+  /// The cores that tasks kept busy, and the part of `load` that is the nodes' own work.
+  double task_load = 0;
+  double node_load = 0;
+  SOUK_MESSAGE(HostUse, cores, memory, load, free_memory, task_load, node_load)
+
+  double others_load() const { return load - node_load; }
+};
+
+/// Answered by CoreSpeed, after some milliseconds of work.
+struct MeasureSpeed {
+  SOUK_MESSAGE(MeasureSpeed)
+};
+
+struct CoreSpeed {
+  /// 1 for a usual core. Other work on the host can only lower it.
+  double speed = 1;
+  SOUK_MESSAGE(CoreSpeed, speed)
+};
+
+inline constexpr Duration presence_interval = 1s;
+
+/// Answered by Presence. To be asked in every `presence_interval`.
+struct AskPresence {
+  SOUK_MESSAGE(AskPresence)
+};
+
+struct Presence {
+  /// Whether someone has typed, pointed or computed since the last answer.
+  bool is_active = false;
+  SOUK_MESSAGE(Presence, is_active)
 };
 
 }  // namespace souk

@@ -52,7 +52,7 @@ void MembershipAgent::on(Context& context, const Address& from, const Knock& kno
 void MembershipAgent::receive(Context& context, const Envelope& envelope) {
   if (admissions_.receive(context, envelope) || administration_.receive(context, envelope)) return;
   if (envelope.holds<WatchRevocations>()) return keeper_.tell_of_revocations(envelope.from);
-  dispatch<Members, RosterDigest, Knock, DeclareTenure>(
+  dispatch<Members, RosterDigest, Knock, DeclareTenure, DeclareSpeed>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -92,6 +92,11 @@ void MembershipAgent::on(Context& context, const Address& from, const RosterDige
 void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareTenure& claim) {
   if (claim.tenure <= declared_.tenure) return;
   declared_.tenure = claim.tenure;
+  redeclare(context);
+}
+
+void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareSpeed& measured) {
+  declared_.speed = measured.speed;
   redeclare(context);
 }
 

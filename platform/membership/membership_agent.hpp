@@ -20,6 +20,7 @@ class MembershipAgent final : public Agent {
   void on(Context& context, const Address& from, const RosterDigest& theirs);
   void on(Context& context, const Address& from, const Knock& knock);
   void on(Context& context, const Address& from, const DeclareTenure& claim);
+  void on(Context& context, const Address& from, const DeclareSpeed& measured);
   void keep_gateway(Context& context);
   void redeclare(Context& context);
 

@@ -75,6 +75,12 @@ struct DeclareTenure {
   SOUK_MESSAGE(DeclareTenure, tenure)
 };
 
+/// To the node's own membership agent.
+struct DeclareSpeed {
+  double speed = 0;
+  SOUK_MESSAGE(DeclareSpeed, speed)
+};
+
 struct RemoveMember {
   NodeId node{};
 

@@ -51,7 +51,9 @@ struct Member {
   std::uint32_t cores = 0;
   /// The member with the highest, or else the eldest, keeps what the grid has only one of.
   std::uint64_t tenure = 0;
-  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed, owner, cores, tenure)
+  /// Of one of its cores, as it has measured that; 0 until it has.
+  double speed = 0;
+  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed, owner, cores, tenure, speed)
   bool operator==(const Member&) const = default;
 
   /// Lower is better for any role that others depend on: first those that can be dialled, then the oldest.

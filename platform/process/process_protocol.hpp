@@ -49,6 +49,16 @@ struct ProcessLimits {
   SOUK_FIELDS(time, memory, grace, checkpoints, checkpoint_every)
 };
 
+/// What the node's own keeper adds to an order.
+struct MemoryTerms {
+  /// All that the node's tasks may use together. If it is not zero, the run sends MemoryInUse.
+  std::uint64_t pool = 0;
+  /// The cgroup that limits this run alone, if there is one.
+  std::string cgroup;
+
+  SOUK_FIELDS(pool, cgroup)
+};
+
 struct StartProcess {
   std::uint64_t run = 0;
   std::vector<Bytes> arguments;
@@ -69,9 +79,14 @@ struct StartProcess {
   /// The working directory in place of a private one: a new directory within the state directory, which
   /// another service has filled and will remove. It must be left alone until the first ProcessEnded.
   std::string workspace;
+  /// The run starts once so many are free, and has them to itself until it ends.
+  std::uint32_t gpus = 0;
+  /// Their files in /dev, which the service fills in.
+  std::vector<std::string> devices;
+  MemoryTerms memory_terms;
 
   SOUK_MESSAGE(StartProcess, run, arguments, environment, directory, umask, limits, discard, lease_end,
-               checkpoint_size, persona, paths, workspace)
+               checkpoint_size, persona, paths, workspace, gpus, devices, memory_terms)
 };
 
 struct CheckpointPiece {
@@ -102,6 +117,25 @@ struct WantOutput {
   std::uint64_t run = 0;
 
   SOUK_MESSAGE(WantOutput, run)
+};
+
+/// From the service to a keeper: the run ends as out of memory if it uses more than this now. If it does not,
+/// it sends MemoryInUse.
+struct ShedMemory {
+  std::uint64_t run = 0;
+  std::uint64_t limit = 0;
+
+  SOUK_MESSAGE(ShedMemory, run, limit)
+};
+
+/// From a keeper to the service, whenever it has changed by much.
+struct MemoryInUse {
+  std::uint64_t run = 0;
+  std::uint64_t bytes = 0;
+  /// Whether the run has a memory limit of its own.
+  bool is_reserved = false;
+
+  SOUK_MESSAGE(MemoryInUse, run, bytes, is_reserved)
 };
 
 /// The leading field of every message above.

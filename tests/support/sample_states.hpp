@@ -6,7 +6,7 @@
 namespace souk::test {
 
 inline Grant sample_grant() {
-  const Needs needs{{2, 1 << 20, {{"os", "linux"}}},
+  const Needs needs{{2, 1 << 20, {{"os", "linux"}}, 3},
                     DirectoryIdentity{"/work", "boot", 3, 4},
                     {"/data"},
                     NodeId{5},
@@ -70,7 +70,8 @@ inline JobState sample_job_state() {
           .predecessors_done = RangeSet({30, 31}),
           .doom = "failed",
           .delivers = true,
-          .former_home = NodeId{32}};
+          .former_home = NodeId{32},
+          .paused = 2};
 }
 
 }  // namespace souk::test
