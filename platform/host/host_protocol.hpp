@@ -1,6 +1,7 @@
 // Questions to the service that measures the host.
 #pragma once
 
+#include "platform/core/time.hpp"
 #include "platform/delivery/envelope.hpp"
 
 namespace souk {
