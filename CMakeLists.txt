@@ -1,5 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(Souk VERSION 0.1.0 LANGUAGES CXX)
+
+file(STRINGS platform/core/version.hpp version_line REGEX "release_version = ")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS platform/core/version.hpp)
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Souk VERSION ${version} LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -17,6 +21,12 @@ option(SOUK_LIBFUZZER "Build souk-fuzz, which needs Clang" OFF)
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
+
+# The tarball and `souk deploy` put libraries in lib/souk. An old-style RPATH holds for their own libraries too.
+set(CMAKE_INSTALL_RPATH $ORIGIN/../lib/souk)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+add_link_options(-Wl,--disable-new-dtags)
 
 find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED COMPONENTS serialization)
@@ -74,6 +84,8 @@ target_link_libraries(souk PRIVATE souk_tools)
 
 add_subdirectory(tools/sim)
 include(cmake/Install.cmake)
+add_subdirectory(deploy)
+include(cmake/Package.cmake)
 
 if(SOUK_BUILD_TESTS)
   enable_testing()

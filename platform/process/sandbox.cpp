@@ -9,6 +9,7 @@
 
 #include "platform/codec/digest.hpp"
 #include "platform/process/mounts.hpp"
+#include "platform/process/own_program.hpp"
 
 namespace souk {
 namespace {
@@ -85,6 +86,10 @@ std::vector<std::string> Sandbox::prepare_command(const std::string& box) {
     show(lent_[index], runs_in_place_ && index == 0 && lent_[index].is_writable(),
          fmt::format("{}/lent-{}", box, index));
   }
+  // The keeper is this very program, which looks for the libraries that came with it by way of its own path.
+  const fs::path prefix = own_prefix();
+  if (const fs::path libraries = prefix / bundled_libraries; fs::exists(libraries))
+    add({"--dir", prefix / "bin", "--dir", libraries, "--ro-bind", libraries, libraries});
   // What is left writable in memory would count towards no task's limit.
   for (const std::string& path : to_seal_) add({"--remount-ro", path});
   add({"--chdir", "/", "--"});

@@ -8,13 +8,12 @@
 
 #include "platform/core/error.hpp"
 #include "platform/core/version.hpp"
+#include "tools/cli/completion.hpp"
+#include "tools/cli/manual.hpp"
 #include "tools/cli/output.hpp"
 
 namespace souk {
 namespace {
-
-const Option directory_option{"dir", "DIR",
-                              "The state directory (default: $SOUK_DIR, else ~/.local/state/souk/HOST)"};
 
 void add_option(CLI::App& parser, const Option& option) {
   CLI::Option* added = option.value.empty() ? parser.add_flag("--" + option.name)->disable_flag_override()
@@ -28,7 +27,10 @@ void add_option(CLI::App& parser, const Option& option) {
 std::string operand_usage(const Command& command) {
   switch (command.operands) {
     case Operands::none:
+    case Operands::unparsed:
       return "";
+    case Operands::any:
+      return fmt::format(" [{}...]", command.operand_name);
     case Operands::at_most_one:
       return fmt::format(" [{}]", command.operand_name);
     case Operands::several:
@@ -62,11 +64,12 @@ void print_overview(const std::string& program, const std::string& summary,
 }
 
 void check_operands(const Command& command, const std::vector<std::string>& operands) {
-  const bool takes_many = command.operands == Operands::several || command.operands == Operands::program;
+  const bool may_have_none = command.operands == Operands::none ||
+                             command.operands == Operands::at_most_one || command.operands == Operands::any;
   const std::size_t most = command.operands == Operands::none ? 0 : 1;
-  if (!takes_many && operands.size() > most)
+  if (!takes_many_operands(command) && operands.size() > most)
     throw CLI::ValidationError(fmt::format("did not expect '{}'", operands[most]));
-  if (operands.empty() && command.operands != Operands::none && command.operands != Operands::at_most_one) {
+  if (operands.empty() && !may_have_none) {
     throw CLI::ValidationError(fmt::format("{} needs {}", command.name, command.operand_name));
   }
 }
@@ -75,12 +78,11 @@ void check_operands(const Command& command, const std::vector<std::string>& oper
 std::optional<Arguments> parse(const std::string& name, const Command& command,
                                std::vector<std::string> words) try {
   CLI::App parser(command.summary + '.', name);
-  parser.formatter(
-      std::make_shared<HelpFormatter>(fmt::format("{} [OPTIONS]{}", name, operand_usage(command))));
+  parser.formatter(std::make_shared<HelpFormatter>(usage_of(name, command)));
   parser.footer(command.footer);
   parser.set_help_flag("-h,--help", "Show this help");
   std::vector<Option> options = command.options;
-  options.push_back(directory_option);
+  options.push_back(directory_option());
   for (const Option& option : options) add_option(parser, option);
   // A program's own words are never shown to the parser, which gives brackets and dashes a meaning.
   const auto dashes = std::ranges::find(words, "--");
@@ -153,6 +155,11 @@ int dispatch_command(const std::string& program, const std::string& summary,
     print(fmt::format("souk {}\n", release_version));
     return 0;
   }
+  if (name == complete_flag) return print_completions(commands, std::move(words));
+  if (name == "--manual") {
+    print(manual_page(program, summary, commands));
+    return 0;
+  }
   const auto command = std::ranges::find(commands, name, &Command::name);
   if (command == commands.end())
     throw Error(Fault::input, fmt::format("there is no command '{}'; see `{} --help`", name, program));
@@ -162,6 +169,19 @@ int dispatch_command(const std::string& program, const std::string& summary,
 }
 
 }  // namespace
+
+Option directory_option() {
+  return {"dir", "DIR", "The state directory (default: $SOUK_DIR, else ~/.local/state/souk/HOST)"};
+}
+
+bool takes_many_operands(const Command& command) {
+  return command.operands == Operands::several || command.operands == Operands::any ||
+         command.operands == Operands::program;
+}
+
+std::string usage_of(const std::string& name, const Command& command) {
+  return fmt::format("{} [OPTIONS]{}", name, operand_usage(command));
+}
 
 int run_command_line(const std::string& program, const std::string& summary,
                      const std::vector<Command>& commands, std::vector<std::string> words) try {

@@ -10,7 +10,7 @@
 namespace souk {
 
 /// With `unparsed`, every word is an operand, options and all.
-enum class Operands { none, one, at_most_one, several, program, unparsed };
+enum class Operands { none, one, at_most_one, several, any, program, unparsed };
 
 struct Command {
   std::string name;
@@ -25,6 +25,12 @@ struct Command {
   /// Returns the exit status, or throws Error.
   std::function<int(const Arguments&)> run;
 };
+
+/// Every command takes it.
+Option directory_option();
+bool takes_many_operands(const Command& command);
+/// `name`, followed by what may be given to it.
+std::string usage_of(const std::string& name, const Command& command);
 
 /// Runs the command that `words` name, and turns any failure into one line and an exit status.
 int run_command_line(const std::string& program, const std::string& summary,

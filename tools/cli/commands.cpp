@@ -30,10 +30,11 @@ std::vector<Command> all_commands() {
   };
   add("Everyday", {run_command(), submit_command(), status_command(), wait_command(), logs_command(),
                    cancel_command(), up_command(), down_command()});
-  add("Jobs", {tasks_command(), fetch_command(), explain_command(), graph_command(), retry_command(),
-               bid_command(), forget_command(), reserve_command(), reservations_command()});
-  add("The grid", {nodes_command(), invite_command(), node_command(), prices_command(), agents_command(),
-                   route_command()});
+  add("Jobs",
+      {tasks_command(), fetch_command(), explain_command(), graph_command(), retry_command(), bid_command(),
+       forget_command(), reserve_command(), reservations_command(), snakemake_command()});
+  add("The grid", {nodes_command(), invite_command(), deploy_command(), node_command(), prices_command(),
+                   agents_command(), route_command()});
   add("People", {login_command(), accounts_command(), account_command(), revoke_command()});
   add("Upkeep", {drain_command(), resume_command(), remove_command(), backup_command(), restore_command(),
                  sim_command()});

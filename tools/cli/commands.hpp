@@ -25,6 +25,8 @@ Command graph_command();
 Command up_command();
 Command down_command();
 Command node_command();
+Command deploy_command();
+Command snakemake_command();
 Command invite_command();
 Command login_command();
 Command accounts_command();

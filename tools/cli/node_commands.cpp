@@ -1,4 +1,6 @@
 // The commands that start, stop and save this host's nodes: up, down, node, backup and restore.
+#include "tools/cli/node_commands.hpp"
+
 #include <fmt/format.h>
 
 #include "platform/net/listen_address.hpp"
@@ -32,18 +34,6 @@ std::vector<Option> node_options(std::vector<Option> options) {
        {"speed", "X", "How fast its cores are, where 1 is usual (default 1)"},
        {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}});
   return options;
-}
-
-Settings settings_from(const Arguments& arguments) {
-  Settings settings;
-  if (const auto path = arguments.value("config")) settings = read_config(*path);
-  const std::string invitation = own_environment()["SOUK_JOIN"];
-  if (!invitation.empty()) settings.push_back({"join", invitation, "SOUK_JOIN"});
-  for (const auto& [key, values] : arguments.options) {
-    if (key == "config" || key == "dir" || key == "background" || key == "reset") continue;
-    for (const std::string& value : values) settings.push_back({key, value, "--" + key});
-  }
-  return settings;
 }
 
 int up(const Arguments& arguments) {
@@ -105,6 +95,18 @@ int restore_backup(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Settings settings_from(const Arguments& arguments) {
+  Settings settings;
+  if (const auto path = arguments.value("config")) settings = read_config(*path);
+  const std::string invitation = own_environment()["SOUK_JOIN"];
+  if (!invitation.empty()) settings.push_back({"join", invitation, "SOUK_JOIN"});
+  for (const auto& [key, values] : arguments.options) {
+    if (key == "config" || key == "dir" || key == "background" || key == "reset") continue;
+    for (const std::string& value : values) settings.push_back({key, value, "--" + key});
+  }
+  return settings;
+}
 
 Command up_command() {
   return {.name = "up",
