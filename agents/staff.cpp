@@ -6,6 +6,7 @@
 #include "agents/census/census_agent.hpp"
 #include "agents/census/ticker_agent.hpp"
 #include "agents/census/tracer_agent.hpp"
+#include "agents/census/witness_agent.hpp"
 #include "agents/desk/desk_agent.hpp"
 #include "agents/guest/guest_host.hpp"
 #include "agents/guest/service_directory.hpp"
@@ -50,6 +51,9 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   container.station(kinds::desk, std::make_shared<DeskAgent>());
   container.station(kinds::census, std::make_shared<CensusAgent>());
   container.station(kinds::ticker, std::make_shared<TickerAgent>());
+  auto witness = std::make_shared<WitnessAgent>();
+  container.station(kinds::witness, witness);
+  container.set_onlooker([witness](const Envelope& envelope) { witness->observe(envelope); });
   return [resource] { return resource->is_vacant(); };
 }
 

@@ -1,10 +1,13 @@
-// Publishes every node's price on this node's dashboard topic. With no subscriber it costs nothing.
+// Gathers every node's price, state and arrivals for this node's topics. With no reader it costs nothing.
 #pragma once
 
 #include <map>
+#include <set>
 
+#include "agents/census/readership.hpp"
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/container/agent.hpp"
+#include "platform/container/container_protocol.hpp"
 
 namespace souk {
 
@@ -14,13 +17,34 @@ class TickerAgent final : public Agent {
   void settle(Context& context) override;
 
  private:
-  void publish(Context& context, NodeId node, const Quote& quote);
+  struct Condition {
+    /// Nothing until the node has answered, or has been given up for lost.
+    std::optional<NodeState> state;
+    std::uint32_t cpus = 0;
+    std::string roles;
+    bool operator==(const Condition&) const = default;
+  };
+  struct Watched {
+    Readership::Subject subject;
+    Condition condition;
+    Trade trade;
+    Condition told_condition;
+    std::optional<Trade> told_trade;
+    int rounds_missed = 0;
+  };
 
-  bool has_subscribers_ = false;
-  /// The nodes that have quoted since the latest subscriber came.
-  std::map<NodeId, bool> is_current_;
-  std::map<NodeId, std::uint64_t> sequences_;
-  Instant watch_at_;
+  static void on(Context& context, Watched& node, const Quote& quote);
+  static void on(Context& context, Watched& node, const NodeReport& report);
+  static void on(Context& context, Watched& node, const AgentList& list);
+  void on(Context& context, Watched& node, const AgentMoves& report);
+  void drop_the_removed(Context& context);
+  void make_round(Context& context);
+  void announce(Context& context, Watched& node);
+
+  Readership readers_;
+  std::map<NodeId, Watched> watched_;
+  std::set<NodeId> to_announce_;
+  Instant round_at_;
 };
 
 }  // namespace souk

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <cmath>
+
+#include "agents/protocol/event_protocol.hpp"
 #include "agents/protocol/guest_protocol.hpp"
 
 namespace souk {
@@ -30,11 +32,8 @@ bool Advertiser::receive(Context& context, const Envelope& envelope) {
     if (buyers_.size() >= max_buyers && !buyers_.contains(key)) return;
     tell_buyer(context, buyers_[key] = {std::move(query), context.now() + query_lifetime});
   };
-  const auto on_watch = [&](const WatchPrice& watch) {
-    Watcher& watcher = watchers_[envelope.from];
-    watcher.expires = context.now() + 4 * price_watch_interval;
-    if (watch.wants_current) watcher.told.reset();
-    tell_watcher(context, envelope.from, watcher);
+  const auto on_watch = [&](const WatchPrice& /*watch*/) {
+    watchers_[envelope.from].expires = context.now() + watch_lifetime;
   };
   return dispatch<Query>(envelope, on_query) || dispatch<WatchPrice>(envelope, on_watch);
 }
@@ -105,10 +104,15 @@ void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
   buyer.told = std::move(offer);
 }
 
-void Advertiser::tell_watcher(Context& context, const Address& address, Watcher& watcher) {
+void Advertiser::tell_watchers(Context& context) {
+  if (context.now() < watchers_quiet_until_) return context.wake_at(watchers_quiet_until_);
+  watchers_lack_news_ = false;
   const Trade trade = enforcer_.trade();
-  if (std::exchange(watcher.told, trade) != trade)
+  for (auto& [address, watcher] : watchers_) {
+    if (std::exchange(watcher.told, trade) == trade) continue;
     context.notify(address, Quote{profile_.capacity.cpus, trade});
+    watchers_quiet_until_ = context.now() + watch_news_interval;
+  }
 }
 
 void Advertiser::settle(Context& context) {
@@ -119,12 +123,13 @@ void Advertiser::settle(Context& context) {
     std::erase_if(watchers_, has_expired);
     paths_.expire(now);
   }
+  watchers_lack_news_ |= trade_changed_ && !watchers_.empty();
+  if (watchers_lack_news_) tell_watchers(context);
   if (!fit_changed_ && !trade_changed_) return;
   if (!fit_changed_ && now < quiet_until_) return context.wake_at(quiet_until_);
   fit_changed_ = trade_changed_ = false;
   quiet_until_ = now + news_interval;
   for (auto& [key, buyer] : buyers_) tell_buyer(context, buyer);
-  for (auto& [address, watcher] : watchers_) tell_watcher(context, address, watcher);
 }
 
 }  // namespace souk

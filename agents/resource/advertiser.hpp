@@ -38,7 +38,7 @@ class Advertiser {
   void quote(const Query& query, Offer& offer) const;
   void quote_booked(const Needs& needs, Offer& offer) const;
   void tell_buyer(Context& context, Buyer& buyer);
-  void tell_watcher(Context& context, const Address& address, Watcher& watcher);
+  void tell_watchers(Context& context);
 
   const NodeProfile& profile_;
   const Enforcer& enforcer_;
@@ -49,7 +49,9 @@ class Advertiser {
   std::map<Address, Watcher> watchers_;
   bool trade_changed_ = false;
   bool fit_changed_ = false;
+  bool watchers_lack_news_ = false;
   Instant quiet_until_;
+  Instant watchers_quiet_until_;
   Instant expire_at_;
 };
 

@@ -9,6 +9,7 @@
 #include "agents/protocol/account_protocol.hpp"
 #include "agents/protocol/booking_protocol.hpp"
 #include "agents/protocol/desk_protocol.hpp"
+#include "agents/protocol/event_protocol.hpp"
 #include "agents/protocol/guest_protocol.hpp"
 #include "agents/protocol/job_protocol.hpp"
 #include "agents/protocol/node_protocol.hpp"
@@ -81,6 +82,7 @@ constexpr std::array rules{
     Rule{AskResting::type, kinds::broker},
     Rule{ListAgents::type, kinds::container},
     Rule{AskRoster::type, kinds::census},
+    Rule{AskEvents::type, kinds::ticker},
     Rule{AskBalances::type, kinds::teller},
     Rule{ListBookings::type, kinds::booking},
     Rule{ChangeBooking::type, kinds::booking},

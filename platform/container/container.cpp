@@ -1,5 +1,7 @@
 #include "platform/container/container.hpp"
 
+#include <algorithm>
+
 #include "platform/core/log.hpp"
 
 namespace souk {
@@ -45,7 +47,10 @@ void Container::accept_packet(NodeId neighbour, std::string_view bytes) {
       invoke(id, [&](Agent& agent, Context& context) { agent.on_restart_of(context, *arrivals.restarted); });
     }
   }
-  for (Envelope& envelope : arrivals.envelopes) post(std::move(envelope));
+  for (Envelope& envelope : arrivals.envelopes) {
+    if (onlooker_) onlooker_(envelope);
+    post(std::move(envelope));
+  }
 }
 
 void Container::run_batch() {
@@ -148,6 +153,7 @@ AgentList Container::list(const ListAgents& query, const Address& asker) const {
   }
   for (const auto& [id, resident] : residents_) {
     const Agent* agent = resident.agent.get();
+    if (!query.of_kinds.empty() && std::ranges::count(query.of_kinds, id.kind) == 0) continue;
     if (agent == nullptr || agent->is_dormant()) continue;
     found.agents.push_back(is_hidden(asker, id.kind, [agent] { return agent->state(); })
                                ? AgentEntry{{id.kind}, resident.hops}

@@ -36,6 +36,8 @@ class Container final : public Mailbox, private Migrator::Host {
   void attach(Kind kind, Service& service) { services_[kind] = &service; }
   /// Such agents are then described only to callers of the account that `account_of` reads from their state.
   void make_private(Kind kind, AccountReader account_of) { account_readers_[kind] = account_of; }
+  /// It is shown each message that comes from another node, before that is delivered.
+  void set_onlooker(std::function<void(const Envelope&)> onlooker) { onlooker_ = std::move(onlooker); }
   /// Adds the one agent of a kind that stays on this node.
   void station(Kind kind, std::shared_ptr<Agent> agent);
   /// Starts the durable agents that were awake when the node last ran.
@@ -95,6 +97,7 @@ class Container final : public Mailbox, private Migrator::Host {
   std::map<Kind, AgentType> types_;
   std::map<Kind, AccountReader> account_readers_;
   std::map<Kind, Service*> services_;
+  std::function<void(const Envelope&)> onlooker_;
   std::map<AgentId, Resident> residents_;
   std::deque<std::pair<Envelope, Delivery>> mail_;
   std::set<std::pair<Instant, AgentId>> timers_;

@@ -10,8 +10,10 @@ namespace souk {
 /// Answered by AgentList: the agents in memory or, given `only`, that one if it is here, awake or not.
 struct ListAgents {
   std::optional<AgentId> only;
+  /// Empty for all.
+  std::vector<Kind> of_kinds;
 
-  SOUK_MESSAGE(ListAgents, only)
+  SOUK_MESSAGE(ListAgents, only, of_kinds)
 };
 
 /// From a local agent: how to reach a node while no direct connection works.

@@ -16,8 +16,9 @@ Topic::Topic(const std::string& endpoint, const Address& publisher, Poller& poll
       });
   socket_->raw().set(zmq::sockopt::xpub_verboser, true);
   socket_->raw().set(zmq::sockopt::maxmsgsize, std::int64_t{4096});
-  // Room for one price from each node of a large grid. A subscriber that falls further behind loses some.
-  socket_->raw().set(zmq::sockopt::sndhwm, 20'000);
+  // Room for the price and state of each node of a large grid. A subscriber that falls further behind loses
+  // some.
+  socket_->raw().set(zmq::sockopt::sndhwm, 8192);
   socket_->raw().bind(endpoint);
 }
 

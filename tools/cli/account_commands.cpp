@@ -9,7 +9,7 @@
 #include "agents/protocol/node_protocol.hpp"
 #include "platform/membership/membership_protocol.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/json_output.hpp"
+#include "tools/cli/listings.hpp"
 #include "tools/client/quantities.hpp"
 
 namespace souk {
@@ -29,38 +29,27 @@ Person person_named(Connection& connection, const std::string& name) {
   return *found;
 }
 
-void print_accounts(Connection& connection, const std::optional<std::string>& only, bool as_json) {
-  const auto balances = connection.ask<Balances>(kinds::teller, AskBalances{});
-  const std::vector<Person> people = visible_people(connection);
-  Json listed = Json::array();
+void print_accounts(const Json& listing, const std::optional<std::string>& only) {
   TextTable table({"NAME", "CLASS", "BALANCE", "HELD", "INCOME", "UNIX", "ROLE"});
-  for (const Balances::Entry& entry : balances.accounts) {
-    if (only && entry.name != *only) continue;
-    const auto found = std::ranges::find(people, entry.name, &Person::name);
-    const Person person = found != people.end() ? *found : Person();
-    const std::string rank(name_of(entry.standing.rank));
-    const bool is_admin = person.admin && !person.revoked;
-    listed.push_back({{"name", entry.name},
-                      {"class", rank},
-                      {"balance", entry.balance.micro},
-                      {"held", entry.held.micro},
-                      {"income", entry.income.microcredits_an_hour},
-                      {"unix", person.unix_login.empty() ? Json() : Json(person.unix_login)},
-                      {"admin", is_admin},
-                      {"revoked", person.revoked}});
-    table.add({entry.name, rank, fmt::format("{:.2f}", entry.balance.whole()),
-               fmt::format("{:.2f}", entry.held.whole()), fmt::format("{:.6g}/h", entry.income.credits()),
-               person.unix_login,
-               person.revoked ? "revoked"
-               : is_admin     ? "administrator"
-                              : ""});
+  for (const Json& account : listing["accounts"]) {
+    if (only && account["name"] != *only) continue;
+    const auto credits = [&](const char* field) {
+      return Credits{account[field].get<std::int64_t>()}.whole();
+    };
+    table.add({account["name"], account["class"], fmt::format("{:.2f}", credits("balance")),
+               fmt::format("{:.2f}", credits("held")), fmt::format("{:.6g}/h", credits("income")),
+               account["unix"].is_null() ? "" : account["unix"].get<std::string>(),
+               account["revoked"] == true ? "revoked"
+               : account["admin"] == true ? "administrator"
+                                          : ""});
   }
-  as_json ? print(dump({{"minted", balances.minted.micro}, {"accounts", listed}}) + '\n') : table.flush();
+  table.flush();
 }
 
 int accounts(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
-  print_accounts(connection, std::nullopt, arguments.has("json"));
+  const Json listing = fetch_accounts(connection);
+  arguments.has("json") ? print(dump(listing) + '\n') : print_accounts(listing, std::nullopt);
   return 0;
 }
 
@@ -102,7 +91,7 @@ int account(const Arguments& arguments) {
   const bool only_asks = arguments.options.size() == (arguments.has("dir") ? 1 : 0);
   const Person person = only_asks && name == connection.account() ? Person() : person_named(connection, name);
   if (only_asks) {
-    print_accounts(connection, name, false);
+    print_accounts(fetch_accounts(connection), name);
     return 0;
   }
   const ChangeAccount change = change_from(arguments, person);
@@ -160,6 +149,25 @@ int revoke_account(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Json fetch_accounts(Connection& connection) {
+  const auto balances = connection.ask<Balances>(kinds::teller, AskBalances{});
+  const std::vector<Person> people = visible_people(connection);
+  Json listed = Json::array();
+  for (const Balances::Entry& entry : balances.accounts) {
+    const auto found = std::ranges::find(people, entry.name, &Person::name);
+    const Person person = found != people.end() ? *found : Person();
+    listed.push_back({{"name", entry.name},
+                      {"class", name_of(entry.standing.rank)},
+                      {"balance", entry.balance.micro},
+                      {"held", entry.held.micro},
+                      {"income", entry.income.microcredits_an_hour},
+                      {"unix", person.unix_login.empty() ? Json() : Json(person.unix_login)},
+                      {"admin", person.admin && !person.revoked},
+                      {"revoked", person.revoked}});
+  }
+  return {{"minted", balances.minted.micro}, {"accounts", listed}};
+}
 
 Command accounts_command() {
   return {.name = "accounts",

@@ -4,7 +4,7 @@
 #include "agents/protocol/placement_protocol.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
-#include "tools/cli/json_output.hpp"
+#include "tools/cli/listings.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/client/quantities.hpp"
@@ -97,6 +97,21 @@ std::string conclusion(const JobStatus& status, const std::string& restraint,
 int explain(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   JobHandle job = JobHandle::named(connection, arguments.operands.front());
+  const Json explanation = fetch_explanation(connection, job);
+  if (arguments.has("json")) {
+    print(dump(explanation) + '\n');
+    return 0;
+  }
+  print(printable(explanation["summary"].get<std::string>()) + '\n');
+  TextTable table({"NODE", "WHY", "WHAT WOULD HELP"});
+  for (const Json& node : explanation["nodes"]) table.add({node["node"], node["why"], node["remedy"]});
+  if (!explanation["nodes"].empty()) table.flush();
+  return 0;
+}
+
+}  // namespace
+
+Json fetch_explanation(Connection& connection, JobHandle& job) {
   const JobStatus status = job.status();
   std::vector<Finding> findings;
   std::string restraint;
@@ -112,28 +127,16 @@ int explain(const Arguments& arguments) {
     for (const Census::Entry& node : census.nodes)
       findings.push_back(judge(node, spec, resting, status.tasks.queued > 0 && restraint.empty()));
   }
-  const std::string summary = fmt::format("job {} {}", job.label(), conclusion(status, restraint, findings));
-  if (arguments.has("json")) {
-    Json nodes = Json::array();
-    for (const Finding& finding : findings) {
-      nodes.push_back(
-          {{"node", finding.node}, {"fits", finding.fits}, {"why", finding.why}, {"remedy", finding.remedy}});
-    }
-    print(dump({{"id", json_of(connection, job.id())},
-                {"state", name_of(status.state)},
-                {"summary", summary},
-                {"nodes", nodes}}) +
-          '\n');
-    return 0;
+  Json nodes = Json::array();
+  for (const Finding& finding : findings) {
+    nodes.push_back(
+        {{"node", finding.node}, {"fits", finding.fits}, {"why", finding.why}, {"remedy", finding.remedy}});
   }
-  print(summary + '\n');
-  TextTable table({"NODE", "WHY", "WHAT WOULD HELP"});
-  for (const Finding& finding : findings) table.add({finding.node, finding.why, finding.remedy});
-  if (!findings.empty()) table.flush();
-  return 0;
+  return {{"id", json_of(connection, job.id())},
+          {"state", name_of(status.state)},
+          {"summary", fmt::format("job {} {}", job.label(), conclusion(status, restraint, findings))},
+          {"nodes", nodes}};
 }
-
-}  // namespace
 
 Command explain_command() {
   return {.name = "explain",

@@ -1,26 +1,20 @@
 // The commands that describe the grid: nodes, agents and prices.
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <array>
 #include <cmath>
 
-#include "agents/protocol/node_protocol.hpp"
+#include "agents/protocol/event_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
 #include "platform/content/content_protocol.hpp"
-#include "platform/net/subscriber.hpp"
 #include "tools/cli/commands.hpp"
-#include "tools/cli/json_output.hpp"
+#include "tools/cli/listings.hpp"
+#include "tools/cli/price_screen.hpp"
 
 namespace souk {
 namespace {
 
 constexpr Duration node_timeout = 2s;
-
-std::string name_of(NodeState state) {
-  constexpr std::array names{"up", "draining", "drained", "lost"};
-  return names.at(static_cast<std::size_t>(state));
-}
 
 std::string figure(double number) { return fmt::format("{:.4g}", number); }
 
@@ -93,26 +87,15 @@ int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "LOAD",
                               "TOMORROW", "FREE", "STAYS-UP", "OWNER", "VERSION", "LABELS"});
-  for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+  for (const Census::Entry& entry : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+    const auto& [node, member, report] = entry;
     std::string labels;
     for (const auto& [key, value] : report.labels)
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
     const auto [load, tomorrow, free, stays_up] = to_cells(report.outlook);
     listing.add(
         with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
-                           {{"name", member.name},
-                            {"cluster", member.group},
-                            {"state", name_of(report.state)},
-                            {"cpus", report.capacity.cpus},
-                            {"mem", report.capacity.memory},
-                            {"gpus", Json::array()},
-                            {"labels", report.labels},
-                            {"price", report.trade.price},
-                            {"version", report.version},
-                            {"busy", report.trade.busy},
-                            {"owner", member.owner},
-                            {"speed", report.capacity.speed},
-                            {"forecast", to_json(report.outlook)}}),
+                           json_of_node(entry)),
         {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
          figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
          figure(report.trade.price), load, tomorrow, free, stays_up, member.owner, report.version, labels});
@@ -167,28 +150,10 @@ int agents(const Arguments& arguments) {
 std::string price_endpoint(const Connection& connection) {
   if (connection.login() != nullptr) {
     throw Error(Fault::input,
-                "prices are streamed only to a node's own host, and this is a login; "
-                "plain `souk prices` works");
+                "a login has no node on this host to publish prices; `souk events --socket PATH` does that");
   }
   const StateDirectory& directory = connection.directory();
   return directory.endpoint(StateDirectory::price_socket, directory.running_node().value_or(0));
-}
-
-[[noreturn]] void follow_prices(const Connection& connection, bool as_json) {
-  Subscriber subscriber(price_endpoint(connection), "price/");
-  while (connection.has_own_node()) {
-    const std::optional<Bytes> payload = subscriber.receive(1s);
-    if (!payload) continue;
-    const Json quote = Json::from_msgpack(*payload);
-    print(as_json ? dump(quote) + '\n'
-                  : fmt::format("{:%H:%M:%S}  {:<24} price {:<8} {} of {} cpus busy, {}\n",
-                                fmt::localtime(quote["time"].get<std::time_t>()),
-                                printable(quote["cluster"].get<std::string>() + '/' +
-                                          quote["node"].get<std::string>()),
-                                figure(quote["price"]), figure(quote["busy"]), figure(quote["cpus"]),
-                                count_of(quote["bidders"], "bidder")));
-  }
-  throw Error(Fault::unreachable, "the node has stopped; start it with `souk up`");
 }
 
 int prices(const Arguments& arguments) {
@@ -197,7 +162,7 @@ int prices(const Arguments& arguments) {
     print((arguments.has("json") ? dump(price_endpoint(connection)) : price_endpoint(connection)) + '\n');
     return 0;
   }
-  if (arguments.has("follow")) follow_prices(connection, arguments.has("json"));
+  if (arguments.has("follow")) return follow_prices(connection, arguments.has("json"));
   Listing listing(arguments, {"NODE", "CLUSTER", "PRICE", "CPUS", "BUSY", "BIDDERS"});
   for (const auto& [node, member, report] : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
     if (report.state == NodeState::lost) continue;
@@ -216,6 +181,23 @@ int prices(const Arguments& arguments) {
 
 }  // namespace
 
+Json json_of_node(const Census::Entry& entry) {
+  const auto& [node, member, report] = entry;
+  return {{"name", member.name},
+          {"cluster", member.group},
+          {"state", name_of(report.state)},
+          {"cpus", report.capacity.cpus},
+          {"mem", report.capacity.memory},
+          {"gpus", Json::array()},
+          {"labels", report.labels},
+          {"price", report.trade.price},
+          {"version", report.version},
+          {"busy", report.trade.busy},
+          {"owner", member.owner},
+          {"speed", report.capacity.speed},
+          {"forecast", to_json(report.outlook)}};
+}
+
 Command nodes_command() {
   return {.name = "nodes", .summary = "List the grid's nodes", .options = {json_option()}, .run = nodes};
 }
@@ -231,7 +213,7 @@ Command prices_command() {
   return {
       .name = "prices",
       .summary = "Show each node's price, in credits a core-hour",
-      .options = {{"follow", "", "Print each change as it happens"},
+      .options = {{"follow", "", "Show them live or, into a pipe or as JSON, print each change"},
                   {"endpoint", "", "Print the ZeroMQ endpoint at which any SUB socket can read the prices"},
                   json_option()},
       .footer =

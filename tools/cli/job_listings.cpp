@@ -6,7 +6,7 @@
 #include "agents/protocol/node_protocol.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
-#include "tools/cli/json_output.hpp"
+#include "tools/cli/listings.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/client/job_search.hpp"
 #include "tools/client/quantities.hpp"
@@ -22,40 +22,6 @@ std::string local_time(WallTime time) {
 
 Json reason_of(const Cause& cause) {
   return cause.reason == Reason::none ? Json() : Json(name_of(cause.reason));
-}
-
-Json to_json(Connection& connection, const JobStatus& status) {
-  const TaskCounts& tasks = status.tasks;
-  Json failures = Json::array();
-  for (const FailureGroup& group : status.failures) {
-    failures.push_back({{"reason", reason_of(group.cause)},
-                        {"exit_code", json_of(group.cause.exit_code)},
-                        {"signal", json_of(group.cause.signal)},
-                        {"detail", describe(group.cause)},
-                        {"count", group.count},
-                        {"example", group.example}});
-  }
-  return {
-      {"id", json_of(connection, status.job)},
-      {"name", status.name},
-      {"account", status.account},
-      {"home", connection.name_of(status.home)},
-      {"state", name_of(status.state)},
-      {"tasks",
-       {{"total", tasks.total},
-        {"queued", tasks.queued},
-        {"running", tasks.running},
-        {"done", tasks.done},
-        {"failed", tasks.failed},
-        {"cancelled", tasks.cancelled}}},
-      {"spent", status.spent.whole()},
-      {"out_of_credits", status.funding == Funding::budget_spent || status.funding == Funding::account_empty},
-      {"outlook", status.expectation ? Json(name_of(status.expectation->verdict)) : Json()},
-      {"expected_cost", status.expectation ? Json(status.expectation->cost.whole()) : Json()},
-      {"expected_finish", json_of(status.expected_finish)},
-      {"submitted", json_of(std::optional(status.submitted))},
-      {"finished", json_of(status.finished)},
-      {"failures", failures}};
 }
 
 void print_status(Connection& connection, const JobStatus& status) {
@@ -90,7 +56,7 @@ void list_jobs(Connection& connection, bool as_json) {
   const std::vector<JobStatus> jobs = gather_jobs(connection, notice);
   if (as_json) {
     JsonArray array;
-    for (const JobStatus& job : jobs) array.add(to_json(connection, job));
+    for (const JobStatus& job : jobs) array.add(json_of_job(connection, job));
     return array.finish();
   }
   if (jobs.empty()) return notice("there are no jobs; start one with `souk submit`");
@@ -112,7 +78,7 @@ int status(const Arguments& arguments) {
   }
   const JobStatus status = JobHandle::named(connection, arguments.operands.front()).status();
   if (arguments.has("json")) {
-    print(dump(to_json(connection, status)) + '\n');
+    print(dump(json_of_job(connection, status)) + '\n');
   } else {
     print_status(connection, status);
   }
@@ -126,28 +92,6 @@ State parse_state(std::string text) {
   }
   throw Error(Fault::input,
               fmt::format("--state needs queued, running, done, failed or cancelled, not '{}'", text));
-}
-
-Json to_json(std::uint64_t number, const TaskResult& task, const std::string& node, const TaskLabel& label) {
-  const bool has_ended = task.finished.has_value();
-  Json row = Json::object();
-  row.get_ref<Json::object_t&>().reserve(14);
-  row["task"] = number;
-  row["state"] = name_of(task.state);
-  row["node"] = task.node ? Json(node) : Json();
-  row["attempts"] = task.attempts;
-  row["exit_code"] = json_of(task.cause.exit_code);
-  row["signal"] = json_of(task.cause.signal);
-  row["reason"] = reason_of(task.cause);
-  row["cpu_seconds"] = has_ended ? Json(in_seconds(task.usage.cpu_time)) : Json();
-  row["max_rss"] = has_ended ? Json(task.usage.max_rss) : Json();
-  row["started"] = json_of(task.usage.started);
-  row["finished"] = json_of(task.finished);
-  row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
-  row["name"] = label.step.empty() ? Json() : Json(label.name());
-  Json& parameters = row["parameters"] = Json::object();
-  for (const auto& [name, value] : label.parameters) parameters[name] = value;
-  return row;
 }
 
 std::vector<std::string> to_row(std::uint64_t number, const TaskResult& task, const std::string& node) {
@@ -192,7 +136,7 @@ int tasks(const Arguments& arguments) {
       const auto& [number, task] = page.tasks[index];
       const std::string node = task.node ? connection.name_of(*task.node) : "";
       if (as_json) {
-        array.add(to_json(number, task, node, page.labels[index]));
+        array.add(json_of_task(number, task, node, page.labels[index]));
         continue;
       }
       std::vector<std::string> row = to_row(number, task, node);
@@ -207,6 +151,61 @@ int tasks(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Json json_of(const TaskCounts& tasks) {
+  return {{"total", tasks.total}, {"queued", tasks.queued}, {"running", tasks.running},
+          {"done", tasks.done},   {"failed", tasks.failed}, {"cancelled", tasks.cancelled}};
+}
+
+Json json_of_job(Connection& connection, const JobStatus& status) {
+  Json failures = Json::array();
+  for (const FailureGroup& group : status.failures) {
+    failures.push_back({{"reason", reason_of(group.cause)},
+                        {"exit_code", json_of(group.cause.exit_code)},
+                        {"signal", json_of(group.cause.signal)},
+                        {"detail", describe(group.cause)},
+                        {"count", group.count},
+                        {"example", group.example}});
+  }
+  return {
+      {"id", json_of(connection, status.job)},
+      {"name", status.name},
+      {"account", status.account},
+      {"home", connection.name_of(status.home)},
+      {"state", name_of(status.state)},
+      {"tasks", json_of(status.tasks)},
+      {"spent", status.spent.whole()},
+      {"out_of_credits", status.funding == Funding::budget_spent || status.funding == Funding::account_empty},
+      {"outlook", status.expectation ? Json(name_of(status.expectation->verdict)) : Json()},
+      {"expected_cost", status.expectation ? Json(status.expectation->cost.whole()) : Json()},
+      {"expected_finish", json_of(status.expected_finish)},
+      {"submitted", json_of(std::optional(status.submitted))},
+      {"finished", json_of(status.finished)},
+      {"failures", failures}};
+}
+
+Json json_of_task(std::uint64_t number, const TaskResult& task, const std::string& node,
+                  const TaskLabel& label) {
+  const bool has_ended = task.finished.has_value();
+  Json row = Json::object();
+  row.get_ref<Json::object_t&>().reserve(14);
+  row["task"] = number;
+  row["state"] = name_of(task.state);
+  row["node"] = task.node ? Json(node) : Json();
+  row["attempts"] = task.attempts;
+  row["exit_code"] = json_of(task.cause.exit_code);
+  row["signal"] = json_of(task.cause.signal);
+  row["reason"] = reason_of(task.cause);
+  row["cpu_seconds"] = has_ended ? Json(in_seconds(task.usage.cpu_time)) : Json();
+  row["max_rss"] = has_ended ? Json(task.usage.max_rss) : Json();
+  row["started"] = json_of(task.usage.started);
+  row["finished"] = json_of(task.finished);
+  row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
+  row["name"] = label.step.empty() ? Json() : Json(label.name());
+  Json& parameters = row["parameters"] = Json::object();
+  for (const auto& [name, value] : label.parameters) parameters[name] = value;
+  return row;
+}
 
 Command status_command() {
   return {.name = "status",

@@ -12,9 +12,15 @@ namespace souk {
 
 using Json = nlohmann::ordered_json;
 
-/// Bytes that are not UTF-8 become the replacement character.
+/// Bytes that are not UTF-8 become the replacement character. No control character is left as it is.
 inline std::string dump(const Json& value) {
-  return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  std::string text = value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  // JSON allows U+0080 to U+009F in strings, but terminals obey them.
+  for (auto at = text.find('\xc2'); at != std::string::npos; at = text.find('\xc2', at + 1)) {
+    if (static_cast<unsigned char>(text[at + 1]) < 0xa0)
+      return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+  }
+  return text;
 }
 
 template <class T>

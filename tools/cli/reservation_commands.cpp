@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "tools/cli/json_output.hpp"
+#include "tools/cli/listings.hpp"
 #include "tools/client/job_options.hpp"
 #include "tools/client/passes.hpp"
 #include "tools/client/quantities.hpp"
@@ -104,18 +104,7 @@ std::map<std::string, std::uint32_t> nodes_of(Connection& connection, const Book
 
 void print_as_json(Connection& connection, const std::vector<Booking>& bookings) {
   JsonArray array;
-  for (const Booking& booking : bookings) {
-    array.add({{"id", label_of(connection, booking)},
-               {"account", booking.account()},
-               {"state", name_of(booking.status())},
-               {"cpus", booking.slot().cores},
-               {"start", json_of(std::optional(booking.slot().start))},
-               {"end", json_of(std::optional(booking.slot().end))},
-               {"price", booking.price().whole()},
-               {"paid", paid_for(booking).whole()},
-               {"nodes", nodes_of(connection, booking, false)},
-               {"backups", nodes_of(connection, booking, true)}});
-  }
+  for (const Booking& booking : bookings) array.add(json_of_booking(connection, booking));
   array.finish();
 }
 
@@ -164,6 +153,19 @@ int reservations(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Json json_of_booking(Connection& connection, const reservation::Booking& booking) {
+  return {{"id", label_of(connection, booking)},
+          {"account", booking.account()},
+          {"state", name_of(booking.status())},
+          {"cpus", booking.slot().cores},
+          {"start", json_of(std::optional(booking.slot().start))},
+          {"end", json_of(std::optional(booking.slot().end))},
+          {"price", booking.price().whole()},
+          {"paid", paid_for(booking).whole()},
+          {"nodes", nodes_of(connection, booking, false)},
+          {"backups", nodes_of(connection, booking, true)}};
+}
 
 Command reserve_command() {
   std::vector<Option> options = slot_options();

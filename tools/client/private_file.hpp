@@ -13,8 +13,8 @@ namespace souk {
 
 /// Replaces the file whole, for its owner alone. Throws Error.
 inline void write_private_file(const std::string& path, std::string_view content) {
-  // Several commands may write one file at once.
-  const std::string draft = path + ".new" + std::to_string(getpid());
+  // Several commands or threads may write one file at once.
+  const std::string draft = path + ".new" + std::to_string(gettid());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
   if (!file || !write_all(file.get(), content) || fsync(file.get()) != 0 ||
       rename(draft.c_str(), path.c_str()) != 0) {
