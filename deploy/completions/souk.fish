@@ -7,7 +7,8 @@ function __souk_candidates
     string join -- \n $lines[2..]
     switch "$lines[1]"
         case files
-            __fish_complete_path "$typed"
+            set -l option (string match --regex -- '^--[^=]*=' "$typed")
+            printf '%s\n' "$option"(__fish_complete_path (string replace -- "$option" '' "$typed"))
         case programs
             __fish_complete_command
     end

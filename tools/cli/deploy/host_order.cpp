@@ -75,7 +75,9 @@ std::string carry_out(const HostOrder& order, const StateDirectory& directory) {
                 fmt::format("its node was removed from the grid; delete {} there, or give --remote-dir",
                             directory.path().string()));
   }
-  const bool is_member = node && std::ranges::count(order.members, *node) > 0;
+  // It may have joined since the order was written.
+  const bool is_member = (node && std::ranges::count(order.members, *node) > 0) ||
+                         (process && Connection(directory).roster().find(order.sender) != nullptr);
   if (process && !is_member) {
     throw Error(Fault::operation,
                 fmt::format("a node of another grid runs in {}; `souk down` there, or give --remote-dir",
