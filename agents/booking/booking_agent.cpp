@@ -170,6 +170,8 @@ void BookingAgent::enqueue(Context& context, Order order) {
 void BookingAgent::on(Context& context, const Address& from, const Reserve& order) {
   if (!acts_for(from, order.needs.account))
     return refuse(context, from, "that node has not heard of your account yet; try again");
+  if (context.roster().own().is_transient)
+    return refuse(context, from, "that node will stop by itself, and holds no reservations; book at another");
   enqueue(context, {from, order.needs, order.slot});
 }
 

@@ -43,6 +43,7 @@ void CensusAgent::on(Context& context, const Address& from, const TakeCensus& qu
   const std::uint64_t token = context.random();
   Poll& poll = polls_[token] = {from, subject, context.now()};
   for (const NodeId node : context.roster().current()) {
+    if (context.roster().find(node)->away) continue;
     poll.awaited.insert(node);
     context.notify(address_at(node, kinds::resource), Inquiry{token, question.needs});
   }
@@ -71,8 +72,14 @@ void CensusAgent::conclude(Context& context, Poll& poll) {
                           .problem = "does not answer"};
   }
   Census census;
-  for (auto& [node, report] : poll.reports)
-    census.nodes.push_back({node, *context.roster().find(node), std::move(report)});
+  for (auto& [node, report] : poll.reports) {
+    const Member* member = context.roster().find(node);
+    // One that has taken its leave since it was asked is not lost.
+    if (member != nullptr && !member->away && !member->removed)
+      census.nodes.push_back({node, *member, std::move(report)});
+  }
+  std::erase_if(last_reports_,
+                [&](const auto& entry) { return context.roster().find(entry.first) == nullptr; });
   std::ranges::stable_sort(census.nodes, {},
                            [](const Census::Entry& entry) { return entry.member.seniority; });
   context.notify(poll.asker, census);

@@ -21,7 +21,8 @@ void TracerAgent::on(Context& context, const Address& from, const Trace& questio
 
 void TracerAgent::on(Context& /*context*/, const Address& from, Offer offer) {
   const auto open = open_.find(offer.token);
-  if (open != open_.end() && offer.problem.empty()) open->second.found.offers[from.node] = std::move(offer);
+  if (open != open_.end() && (offer.problem.empty() || offer.batch))
+    open->second.found.offers[from.node] = std::move(offer);
 }
 
 void TracerAgent::settle(Context& context) {

@@ -59,6 +59,8 @@ std::optional<Refusal> DeskAgent::check(const Context& context, const Address& f
     objection = objection_to_lines(submission.lines, spec.has_lines ? spec.numbers.size() : 0);
   if (!objection.empty()) return Refusal{true, objection};
   const std::string& node = context.roster().own().name;
+  if (context.roster().own().pilot)
+    return Refusal{false, fmt::format("node {} is a pilot, and holds no jobs; submit at another node", node)};
   if (context.disk_is_full()) {
     return Refusal{false,
                    fmt::format("the disk of node {} is full; make room, or `souk forget` old jobs", node)};

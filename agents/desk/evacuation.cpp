@@ -43,7 +43,7 @@ void Evacuation::note_new_job(Context& context) {
 void Evacuation::on(Context& context, const Address& /*from*/, const Census& census) {
   std::vector<Census::Entry> nodes = census.nodes;
   std::erase_if(nodes, [&](const auto& entry) {
-    return entry.node == context.node() || entry.report.state != NodeState::up;
+    return entry.node == context.node() || entry.report.state != NodeState::up || entry.member.is_transient;
   });
   std::stable_partition(nodes.begin(), nodes.end(),
                         [](const auto& entry) { return !entry.member.contact.endpoints.empty(); });

@@ -46,6 +46,18 @@ struct Capacity {
 /// Sums of weights that differ by no more than this are equal.
 inline constexpr double weight_rounding = 1e-6;
 
+/// A batch system that a node sells, by submitting pilots: nodes that run as batch jobs.
+struct BatchPool {
+  std::string system;
+  /// The most pilots at one time, queued ones included.
+  std::uint32_t limit = 0;
+  /// These describe each pilot.
+  Capacity pilot;
+  Labels labels;
+  Duration lifetime{};
+  Duration idle_exit{};
+};
+
 /// What a node's owner has put on sale, and on what terms.
 struct NodeProfile {
   Capacity capacity;
@@ -67,6 +79,13 @@ struct NodeProfile {
   bool yields = false;
   /// If not zero, tasks run only once the owner has been away for this long.
   Duration when_idle{};
+  /// If not zero, the node stops this long after its start, or after this long without a task.
+  Duration lifetime{};
+  Duration idle_exit{};
+  /// Set for a gateway.
+  std::optional<BatchPool> batch;
+
+  bool is_transient() const { return lifetime > 0s || idle_exit > 0s; }
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

@@ -55,7 +55,7 @@ void BrokerAgent::on(Context& /*context*/, const Address& from, const Shop& wish
   const auto lane = token_of_.find(lane_of(from.agent, wish.lane));
   if (lane == token_of_.end()) return;
   Order& order = orders_.at(lane->second);
-  order.pool.shop(lane->first, wish.wants_more);
+  order.pool.shop(lane->first, wish);
   get_in_line(lane->second, order);
 }
 
@@ -94,8 +94,9 @@ void BrokerAgent::on(Context& context, const Address& from, const Undeliverable&
 
 void BrokerAgent::on(Context& context, const Address& from, const Offer& offer) {
   const auto found = orders_.find(offer.token);
-  if (found != orders_.end() && found->second.discovery)
-    found->second.pool.take_offer(from.node, offer, context.now());
+  if (found == orders_.end() || !found->second.discovery) return;
+  found->second.pool.take_offer(from.node, offer, context.now());
+  found->second.discovery->take_offer(from.node, offer, context.now());
 }
 
 void BrokerAgent::on(Context& /*context*/, const Address& /*from*/, const Unbooked& answer) {
@@ -108,7 +109,7 @@ void BrokerAgent::on(Context& context, const Address& from, const AskResting& qu
   RestingNodes answer;
   const Pool* pool = token == token_of_.end() ? nullptr : &orders_.at(token->second).pool;
   if (pool != nullptr && acts_for(from, pool->terms().needs.account))
-    answer.nodes = pool->resting(context.now());
+    answer = {pool->resting(context.now()), pool->stay_of(question.job)};
   context.notify(from, answer);
 }
 

@@ -47,6 +47,7 @@ void Discovery::settle(Context& context, Pool& pool) {
     pool.drop_offers_older_than(now - query_lifetime);
     for (const NodeId node : pool.suppliers()) ask(context, node);
   }
+  pilot_calls_.settle(context, query_.token, pool);
   if (!pool.wants_offers()) {
     seek_at_ = std::min(seek_at_, now + first_gap);
     gap_ = first_gap;

@@ -73,6 +73,7 @@ void Pool::set_queued(const JobId& id, Job& job, std::uint64_t queued) {
 void Pool::judge(Job& job, NodeId node, const Conduct& conduct, Instant now) {
   health_.note(node, conduct, now);
   job.has_succeeded |= conduct.succeeded;
+  job.cut_short = std::max(conduct.succeeded ? 0s : job.cut_short, conduct.cut_short);
   if (job.has_succeeded || conduct.failures == 0) return;
   job.failed_on.insert(node);
   if (job.failed_on.size() < supplies_.size() || !std::ranges::includes(job.failed_on, suppliers())) return;
@@ -84,6 +85,8 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   job.mean_run_time = demand.mean_run_time;
   job.task = task_ = demand.task;
   aim_ = demand.aim;
+  job.room = demand.room;
+  if (!shoppers_.contains(id)) job.stay = demand.stay;
   set_queued(id, job, demand.queued);
   for (const Load& load : demand.loads) {
     const auto old = job.placed.extract(load.epoch);
@@ -106,10 +109,13 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
   }
 }
 
-void Pool::shop(const JobId& id, bool wants_more) {
+void Pool::shop(const JobId& id, const Shop& wish) {
+  Job& job = jobs_[id];
+  job.ready = wish.ready;
+  job.stay = wish.stay;
   shoppers_.insert(id);
   eager_shoppers_.erase(id);
-  if (wants_more) eager_shoppers_.insert(id);
+  if (wish.ready > 0) eager_shoppers_.insert(id);
 }
 
 std::vector<JobId> Pool::take_shoppers_to_tell() {
@@ -166,6 +172,40 @@ std::map<NodeId, Duration> Pool::resting(Instant now) const {
   return nodes;
 }
 
+Stay Pool::stay_of(const JobId& id) const { return jobs_.contains(id) ? jobs_.at(id).known_stay() : Stay{}; }
+
+Instant Pool::latest_start(const Job& job, NodeId node) const {
+  const auto supply = supplies_.find(node);
+  if (supply == supplies_.end() || !supply->second.offer.time_left) return never;
+  const Offer& offer = supply->second.offer;
+  return supply->second.heard_at + *offer.time_left - job.known_stay().at_speed(offer.capacity.speed);
+}
+
+Shortage Pool::shortage(const BatchState& batch) const {
+  const double weight = weight_on(batch.pilot);
+  Shortage shortage;
+  for (const auto& [id, job] : jobs_) {
+    if (job.known_stay().time > batch.longest_task) continue;
+    auto tasks = static_cast<double>(std::min(job.queued + job.ready, job.room.value_or(~0ULL)));
+    double running = 0;
+    for (const auto& [epoch, placed] : job.placed) {
+      running += static_cast<double>(placed.load.running);
+      // A workflow's loads are of all its lanes.
+      if (!shoppers_.contains(id)) tasks += static_cast<double>(placed.load.waiting);
+    }
+    if (terms_.bid && batch.floor > 0) {
+      const double paid_for = std::floor(terms_.bid->credits() / (batch.floor * weight) + weight_rounding);
+      tasks = std::min(tasks, paid_for - running);
+    }
+    if (tasks <= 0) continue;
+    shortage.cores += tasks * weight;
+    // Where a limit holds tasks back, there is more work than these.
+    if (job.mean_run_time == 0s || tasks < static_cast<double>(job.queued)) shortage.work.reset();
+    if (shortage.work) *shortage.work += tasks * weight * in_seconds(job.mean_run_time);
+  }
+  return shortage;
+}
+
 NodeView Pool::view_of(const Offer& offer) const {
   return {static_cast<double>(offer.capacity.cpus),
           offer.capacity.speed,
@@ -195,7 +235,7 @@ Survey Pool::survey_for(const JobId& id, const std::map<NodeId, double>& own_cor
   for (const Candidate& candidate : survey(now, unused)) {
     const Offer& offer = *candidate.offer;
     if (terms_.job != JobId{}) answer.nodes[candidate.node] = view_of(offer);
-    if (!shoppers_.contains(id)) continue;
+    if (!shoppers_.contains(id) || now > latest_start(jobs_.at(id), candidate.node)) continue;
     const double wanted = candidate.crowding * offer.capacity.cpus - value_at(own_cores, candidate.node);
     const auto cores = std::min<std::uint32_t>(offer.capacity.cpus,
                                                std::lround(candidate.slots * weight_on(offer.capacity)));
@@ -261,12 +301,12 @@ Decisions Pool::plan(Instant now) {
   if (!wants_offers()) return decisions;
   health_.absolve_if_all_fail(suppliers());
   std::vector<Candidate> candidates = survey(now, decisions);
-  place(candidates, decisions);
+  place(candidates, now, decisions);
   if (decisions.places.empty() && !movable_.empty()) recall(candidates, now, decisions);
   return decisions;
 }
 
-void Pool::place(std::vector<Candidate>& candidates, Decisions& decisions) {
+void Pool::place(std::vector<Candidate>& candidates, Instant now, Decisions& decisions) {
   std::uint64_t all_slots = 0;
   std::vector<Candidate*> heap;
   for (Candidate& candidate : candidates) {
@@ -279,7 +319,7 @@ void Pool::place(std::vector<Candidate>& candidates, Decisions& decisions) {
   std::ranges::make_heap(heap, is_worse);
   while (!heap.empty() && has_queued()) {
     std::ranges::pop_heap(heap, is_worse);
-    if (place_one(*heap.back(), all_slots, decisions)) {
+    if (place_one(*heap.back(), all_slots, now, decisions)) {
       std::ranges::push_heap(heap, is_worse);
     } else {
       heap.pop_back();
@@ -297,12 +337,13 @@ Duration Pool::run_time_on(const Job& job, const Candidate& candidate) const {
 }
 
 /// Gives the node to the first job in line that can use it, and sends that job to the back.
-bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& decisions) {
+bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Instant now, Decisions& decisions) {
   if (candidate.free_slots == 0 && candidate.room == 0) return false;
   const auto occupancy = occupancies_.find(candidate.node);
   const bool is_untried = occupancy == occupancies_.end() || candidate.free_slots > 0;
   for (const JobId& id : line_) {
     Job& job = jobs_.at(id);
+    if (candidate.offer->time_left && now > latest_start(job, candidate.node)) continue;
     const std::uint64_t share = (job.queued * candidate.slots + all_slots - 1) / all_slots;
     std::uint64_t tasks = std::max(range_size(run_time_on(job, candidate), candidate.slots, share),
                                    std::min(share, candidate.free_slots));
@@ -345,6 +386,11 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
   std::erase_if(candidates, [](const Candidate& candidate) {
     return candidate.free_slots == 0 || candidate.on_probation;
   });
+  const auto must_give_back = [&](const JobId& id, NodeId node) {
+    const Instant latest = latest_start(jobs_.at(id), node);
+    if (now <= latest && latest != never) decisions.review_at = std::min(decisions.review_at, latest + 1us);
+    return health_.rest_end(node) > now || now > latest;
+  };
   std::vector<std::pair<JobId, const Load*>> donors;
   for (const auto& [id, epoch] : movable_) {
     const auto& [load, cores, since] = jobs_.at(id).placed.at(epoch);
@@ -352,7 +398,7 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
       decisions.review_at = std::min(decisions.review_at, since + patience_with_plans);
       continue;
     }
-    if (!candidates.empty() || health_.rest_end(load.node) > now) donors.emplace_back(id, &load);
+    if (!candidates.empty() || must_give_back(id, load.node)) donors.emplace_back(id, &load);
   }
   if (donors.empty()) return;
   decisions.review_at = std::min(decisions.review_at, now < recall_at_ ? recall_at_ : now + recall_interval);
@@ -360,15 +406,17 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
   recall_at_ = now + recall_interval;
   std::ranges::stable_sort(donors, std::greater(), [](const auto& donor) { return donor.second->waiting; });
   for (const auto& [id, load] : donors) {
-    if (health_.rest_end(load->node) > now) {
+    if (must_give_back(id, load->node)) {
       if (load->waiting > 0) decisions.recalls.emplace_back(id, Rebalance{load->epoch, load->waiting});
       continue;
     }
     // Running tasks move only all together, and only to cores that are free.
     const std::uint64_t needed = load->waiting > 0 ? 1 : load->running;
     const NodeId from = load->node;
+    const Job& job = jobs_.at(id);
     const auto taker = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
-      return candidate.free_slots >= needed && is_worth_a_recall(from, candidate);
+      return candidate.free_slots >= needed && is_worth_a_recall(from, candidate) &&
+             now <= latest_start(job, candidate.node);
     });
     if (taker == candidates.end()) continue;
     const std::uint64_t fair = load->waiting * taker->slots / (taker->slots + load->running);

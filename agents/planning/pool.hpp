@@ -29,6 +29,13 @@ struct Decisions {
   Instant review_at = never;
 };
 
+/// The tasks that wait for cores.
+struct Shortage {
+  double cores = 0;
+  /// In core-seconds, if it is known for every task.
+  std::optional<double> work = 0;
+};
+
 class Pool {
  public:
   Pool(Enlist terms, Occupancies& occupancies) : terms_(std::move(terms)), occupancies_(occupancies) {}
@@ -36,7 +43,7 @@ class Pool {
   const Enlist& terms() const { return terms_; }
 
   void update(const JobId& id, const Demand& demand, Instant now);
-  void shop(const JobId& id, bool wants_more);
+  void shop(const JobId& id, const Shop& wish);
   void remove(const JobId& id);
   void take_offer(NodeId node, const Offer& offer, Instant now);
   void drop_offer(NodeId node) { has_news_ |= supplies_.erase(node) > 0; }
@@ -54,6 +61,10 @@ class Pool {
            lacks_news_of_own_nodes();
   }
   std::map<NodeId, Duration> resting(Instant now) const;
+  /// How long a node must stay for one of the job's tasks.
+  Stay stay_of(const JobId& id) const;
+  /// Only those that a new pilot would last for, and whose bids pay its floor.
+  Shortage shortage(const BatchState& batch) const;
   /// `own_cores` is what the asker has put on each node.
   Survey survey_for(const JobId& id, const std::map<NodeId, double>& own_cores, Instant now) const;
   std::map<NodeId, double> cores_of(const JobId& id) const;
@@ -81,6 +92,14 @@ class Pool {
     std::optional<std::list<JobId>::iterator> in_line;
     bool has_succeeded = false;
     std::set<NodeId> failed_on;
+    Stay stay;
+    /// The longest that a task has run in vain since the last success.
+    Duration cut_short{};
+    std::optional<std::uint64_t> room;
+    /// In a workflow's lane, in place of `queued`.
+    std::uint64_t ready = 0;
+
+    Stay known_stay() const { return stay.is_stated ? stay : Stay{std::max(stay.time, cut_short)}; }
   };
   struct Candidate;
 
@@ -88,8 +107,8 @@ class Pool {
   void judge(Job& job, NodeId node, const Conduct& conduct, Instant now);
   void set_queued(const JobId& id, Job& job, std::uint64_t queued);
   std::vector<Candidate> survey(Instant now, Decisions& decisions) const;
-  void place(std::vector<Candidate>& candidates, Decisions& decisions);
-  bool place_one(Candidate& candidate, std::uint64_t all_slots, Decisions& decisions);
+  void place(std::vector<Candidate>& candidates, Instant now, Decisions& decisions);
+  bool place_one(Candidate& candidate, std::uint64_t all_slots, Instant now, Decisions& decisions);
   void recall(std::vector<Candidate>& candidates, Instant now, Decisions& decisions);
   double weight_on(const Capacity& capacity) const {
     return capacity.weight_of(terms_.needs.requirements.cpus, terms_.needs.requirements.memory);
@@ -103,6 +122,8 @@ class Pool {
   NodeView view_of(const Offer& offer) const;
   void rank(Candidate& candidate) const;
   Duration run_time_on(const Job& job, const Candidate& candidate) const;
+  /// The last moment at which one of the job's tasks may start there.
+  Instant latest_start(const Job& job, NodeId node) const;
   bool is_worth_a_recall(NodeId from, const Candidate& taker) const;
 
   Enlist terms_;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "agents/job/needs.hpp"
+#include "agents/protocol/batch_state.hpp"
 #include "agents/protocol/kinds.hpp"
 #include "market/credits.hpp"
 #include "market/forecast.hpp"
@@ -65,8 +66,12 @@ struct Offer {
   HostOutlook outlook;
   /// As `wanted_by_others`.
   std::uint64_t gpus_wanted_by_others = 0;
+  /// For a node with a lifetime: how much longer it runs tasks.
+  std::optional<Duration> time_left;
+  /// From a gateway that would start pilots for such tasks, whatever its own problem.
+  std::optional<BatchState> batch;
   SOUK_MESSAGE(Offer, token, problem, capacity, wanted_by_others, price, lease, way, floor, affordable,
-               default_bid, rivals, outlook, gpus_wanted_by_others)
+               default_bid, rivals, outlook, gpus_wanted_by_others, time_left, batch)
 };
 
 /// From a task agent to its node's resource agent, whenever it changes. Answered by Allotment if need be.

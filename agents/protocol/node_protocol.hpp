@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/job/needs.hpp"
+#include "agents/protocol/batch_state.hpp"
 #include "market/forecast.hpp"
 #include "market/rate.hpp"
 #include "platform/delivery/envelope.hpp"
@@ -50,8 +51,11 @@ struct NodeReport {
   std::string pause;
   /// The cores that its tasks leave to other processes.
   std::uint32_t yielded = 0;
+  /// For a node with a lifetime: how much longer it runs tasks.
+  std::optional<Duration> time_left;
+  std::optional<BatchState> batch;
   SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid,
-               outlook, gpu_names, busy_gpus, pause, yielded)
+               outlook, gpu_names, busy_gpus, pause, yielded, time_left, batch)
 };
 
 /// To the census agent. Answered by Census.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agents/job/needs.hpp"
+#include "agents/job/stay.hpp"
 #include "agents/protocol/kinds.hpp"
 #include "market/strategy.hpp"
 #include "platform/delivery/envelope.hpp"
@@ -42,7 +43,9 @@ struct Conduct {
   /// The node itself said that it was to blame.
   bool faulted = false;
   bool went_silent = false;
-  SOUK_FIELDS(succeeded, failures, faulted, went_silent)
+  /// The longest that a task had run, at speed 1, when it was evicted.
+  Duration cut_short{};
+  SOUK_FIELDS(succeeded, failures, faulted, went_silent, cut_short)
 };
 
 struct Demand {
@@ -54,7 +57,10 @@ struct Demand {
   std::map<NodeId, Conduct> conduct;
   Prediction task;
   Aim aim;
-  SOUK_MESSAGE(Demand, queued, mean_run_time, loads, conduct, task, aim)
+  Stay stay;
+  /// How many more tasks may start, if that is limited.
+  std::optional<std::uint64_t> room;
+  SOUK_MESSAGE(Demand, queued, mean_run_time, loads, conduct, task, aim, stay, room)
 };
 
 /// The job has ended, or lives elsewhere.
@@ -91,8 +97,10 @@ struct Rebalance {
 /// From a workflow, which places its tasks itself: it is sent a Survey whenever nodes come or go.
 struct Shop {
   std::uint32_t lane = 0;
-  bool wants_more = false;
-  SOUK_MESSAGE(Shop, lane, wants_more)
+  /// Its tasks that could start now, and have no node.
+  std::uint64_t ready = 0;
+  Stay stay;
+  SOUK_MESSAGE(Shop, lane, ready, stay)
 };
 
 /// From a job. Answered by Survey.
@@ -129,7 +137,9 @@ struct AskResting {
 struct RestingNodes {
   /// With the time left.
   std::map<NodeId, Duration> nodes;
-  SOUK_MESSAGE(RestingNodes, nodes)
+  /// As the broker has learnt it.
+  Stay stay;
+  SOUK_MESSAGE(RestingNodes, nodes, stay)
 };
 
 /// To the desk, when the number of an account's open jobs crosses its limit.

@@ -143,6 +143,8 @@ std::optional<Demand> Dispatcher::take_demand(bool may_grant) {
   news.queued = may_grant && !steps_.is_workflow() && room() != 0 ? queued : 0;
   news.mean_run_time = state_.mean_run_time;
   news.task = state_.run_times.refine(state_.prior);
+  if (!steps_.is_workflow()) news.stay = Stay::of(steps_.job().recipe.limits, news.task);
+  news.room = room();
   const bool was_told = std::exchange(told_queued_, news.queued) == news.queued;
   if (was_told && news.loads.empty() && news.conduct.empty()) return std::nullopt;
   return news;

@@ -112,7 +112,14 @@ void Flow::take_result(Context& context, TaskIndex task, const ResultRecord& rec
   const std::size_t step = job_.steps.position_of(task);
   const Stall* stall = nodes_.stall(node, kind_of_step_[step]);
   run_times_[step].add(from_seconds(in_seconds(took) * (stall == nullptr ? 1 : stall->place.speed)));
-  if (!job_.steps.all()[step].keep) return;
+  Stay& stay = graph_.stays[kind_of_step_[step]];
+  if (!stay.is_stated) stay.time = std::max(stay.time, from_seconds(run_times_[step].mean));
+  if (!job_.steps.all()[step].keep) {
+    const Member* maker = context.roster().find(node);
+    if (maker != nullptr && maker->is_transient && node != context.node())
+      intermediates_.bring_home(context, task);
+    return;
+  }
   for (const planning::FileSize& made : sizes)
     conductor_.copy_gained(made.file, nodes_.index_of(context.node()));
 }
@@ -186,7 +193,12 @@ void Flow::shop(Context& context) {
   for (const auto& [kind, has_ready] : wanted) {
     const auto [lane, is_new] = lanes_.try_emplace(kind, !has_ready);
     if (is_new && kind > 0) context.notify(broker, job_.bidder.enlistment(context, graph_.kinds[kind], kind));
-    if (std::exchange(lane->second, has_ready) != has_ready) context.notify(broker, Shop{kind, has_ready});
+    if (std::exchange(lane->second, has_ready) != has_ready || (has_ready && is_due)) {
+      const std::uint64_t ready =
+          std::min(conductor_.tasks_wanting(kind), job_.steps.job().max_running.value_or(~0ULL));
+      context.notify(broker,
+                     Shop{kind, has_ready ? std::max<std::uint64_t>(ready, 1) : 0, graph_.stays[kind]});
+    }
     if (is_new || is_due) context.notify(broker, AskSurvey{kind});
   }
 }

@@ -24,11 +24,13 @@ std::uint32_t kind_of(FlowGraph& graph, std::map<Bytes, std::uint32_t>& known, c
                       const JobSpec& job) {
   Needs needs = needs_of(step, job);
   const auto next = narrow(graph.kinds.size());
+  // A node that is about to leave may last for one step and not for another.
+  const Bytes key = pack(std::pair(needs, Stay::of(step.spec.recipe.limits, {})));
   // A step with a limit of its own shares it with no other.
-  const std::uint32_t kind =
-      step.spec.max_running ? next : known.try_emplace(pack(needs), next).first->second;
+  const std::uint32_t kind = step.spec.max_running ? next : known.try_emplace(key, next).first->second;
   if (kind != next) return kind;
   graph.kinds.push_back(std::move(needs));
+  graph.stays.push_back(Stay::of(step.spec.recipe.limits, {}));
   graph.dag.limits.push_back(
       narrow(std::min<std::uint64_t>(step.spec.max_running.value_or(0), planning::none)));
   return kind;
@@ -58,6 +60,8 @@ void add_tasks(FlowGraph& graph, const FlowDescription& flow) {
     planning::DagTask vertex{in_seconds(prediction.best), step.spec.recipe.needs.requirements.cpus,
                              kind_of(graph, kinds, step, flow.steps.job()), narrow(position),
                              prediction.basis != Basis::history};
+    Duration& stay = graph.stays[vertex.kind].time;
+    stay = std::max(stay, Stay::of(step.spec.recipe.limits, prediction).time);
     step.needs.for_each(
         [&](std::uint64_t needed) { vertex.needs.push_back(end_of(graph, barriers, steps[needed])); });
     for (TaskIndex task = step.first; task < step.tasks().end; ++task) graph.dag.tasks[task] = vertex;

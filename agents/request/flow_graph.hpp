@@ -1,6 +1,7 @@
 // Turns a workflow into the graph that its conductor plans with.
 #pragma once
 
+#include "agents/job/stay.hpp"
 #include "agents/planning/workflow/terms.hpp"
 #include "agents/request/steps.hpp"
 
@@ -20,6 +21,8 @@ struct FlowGraph {
   planning::Dag dag;
   /// The needs of each kind of task.
   std::vector<Needs> kinds;
+  /// By kind, that of its longest step.
+  std::vector<Stay> stays;
   /// By file. The files beyond these are large inputs of the workflow.
   std::vector<Bundle> bundles;
   /// By task, for those that have any.

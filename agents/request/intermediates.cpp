@@ -4,6 +4,7 @@ namespace souk {
 namespace {
 
 constexpr std::size_t holders_named = 4;
+constexpr Duration patience_with_makers = 30s;
 
 }  // namespace
 
@@ -80,19 +81,33 @@ void Intermediates::on_shortfall(Context& context, TaskIndex task, const std::ve
     if (wanted.holders.empty() ||
         std::ranges::none_of(wanted.blobs, [&](const Blob& blob) { return lacked.contains(blob); }))
       continue;
-    rescues_[file] = {wanted.holders, lease};
-    silent_since_.try_emplace(file, context.now());
-    context.notify(
-        context.local(kinds::content),
-        Obtain{first_rescue_token + file, account_, {std::move(wanted)}, Pin{context.self().agent}});
+    rescue(context, file, std::move(wanted), lease);
   }
+}
+
+void Intermediates::bring_home(Context& context, TaskIndex producer) {
+  const auto made = graph_.made.find(producer);
+  if (made == graph_.made.end()) return;
+  const Product& product = products_.at(producer);
+  for (const planning::FileIndex file : made->second) {
+    if (!rescues_.contains(file))
+      rescue(context, file, {blobs_of(graph_.bundles[file].within(product.files)), {product.maker}},
+             patience_with_makers);
+  }
+}
+
+void Intermediates::rescue(Context& context, planning::FileIndex file, Sourced wanted, Duration lease) {
+  rescues_[file] = {wanted.holders, lease};
+  silent_since_.try_emplace(file, context.now());
+  context.notify(context.local(kinds::content),
+                 Obtain{first_rescue_token + file, account_, {std::move(wanted)}, Pin{context.self().agent}});
 }
 
 bool Intermediates::on(Context& context, const Obtained& answer) {
   if (answer.token < first_rescue_token || answer.token >= gathering_token) return false;
   const auto file = static_cast<planning::FileIndex>(answer.token - first_rescue_token);
-  const auto rescue = rescues_.extract(file);
-  if (!rescue || !answer.supply.problem.empty()) return true;
+  const auto asked = rescues_.extract(file);
+  if (!asked || !answer.supply.problem.empty()) return true;
   std::set<NodeId> silent;
   for (const Shortfall& shortfall : answer.supply.missing)
     silent.insert(shortfall.silent.begin(), shortfall.silent.end());
@@ -102,8 +117,8 @@ bool Intermediates::on(Context& context, const Obtained& answer) {
     conductor_.copy_gained(file, nodes_.index_of(context.node()));
   }
   const Instant since = silent_since_.at(file);
-  const bool has_lapsed = context.now() >= since + rescue.mapped().lease;
-  for (const NodeId holder : rescue.mapped().holders) {
+  const bool has_lapsed = context.now() >= since + asked.mapped().lease;
+  for (const NodeId holder : asked.mapped().holders) {
     const bool lacks_it = is_here ? holder != context.node() : !silent.contains(holder);
     if (lacks_it) conductor_.copy_lost(file, nodes_.index_of(holder));
     if (has_lapsed && silent.contains(holder)) conductor_.node_lost(nodes_.index_of(holder));

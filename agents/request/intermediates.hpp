@@ -22,6 +22,8 @@ class Intermediates {
   void on_supplied(TaskIndex task, NodeId node);
   /// A worker could not get these. Home tries for itself, and so can pass on what the worker cannot reach.
   void on_shortfall(Context& context, TaskIndex task, const std::vector<Shortfall>& missing, Duration lease);
+  /// For the files of a task whose node will not stay.
+  void bring_home(Context& context, TaskIndex producer);
   /// Returns true if it answers one of this class's questions.
   bool on(Context& context, const Obtained& answer);
 
@@ -35,6 +37,7 @@ class Intermediates {
     Duration lease{};
   };
 
+  void rescue(Context& context, planning::FileIndex file, Sourced wanted, Duration lease);
   std::vector<NodeId> holders_of(planning::FileIndex file, NodeId nearest_to);
 
   const FlowGraph& graph_;

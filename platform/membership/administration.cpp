@@ -69,7 +69,7 @@ void Administration::on(Context& context, const Address& from, const RevokeAccou
     if (roster.find(node)->owner == order.name)
       entries.members.emplace_back(*roster.find(node)).removed = true;
   }
-  expel(context, entries);
+  keeper_.expel(context, entries);
   log_info("revoked account {}", order.name);
   context.send(from, Agreed{});
 }
@@ -80,15 +80,8 @@ void Administration::on(Context& context, const Address& from, const RemoveMembe
     return context.notify(from, Refusal{true, "a node cannot remove itself; run this on another node"});
   Members entries{{*held}};
   entries.members.front().removed = true;
-  expel(context, entries);
+  keeper_.expel(context, entries);
   context.send(from, Agreed{});
-}
-
-void Administration::expel(Context& context, const Members& entries) {
-  // Their acknowledgements are refused from now on, so mail might never get to them.
-  for (const Member& member : entries.members)
-    context.notify(address_at(node_id_of(member.contact.key), kinds::membership), Members{{member}});
-  keeper_.publish(context, entries);
 }
 
 }  // namespace souk

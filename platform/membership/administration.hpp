@@ -19,7 +19,6 @@ class Administration {
   void on(Context& context, const Address& from, const ChangeAccount& order);
   void on(Context& context, const Address& from, const RevokeAccount& order);
   void on(Context& context, const Address& from, const RemoveMember& order);
-  void expel(Context& context, const Members& entries);
 
   RosterKeeper& keeper_;
 };

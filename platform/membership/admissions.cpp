@@ -85,10 +85,15 @@ void Admissions::on(Context& context, const Address& from, Join join) {
   if (const auto refusal = check(context, join)) return context.send(from, *refusal);
   // A node that lost the first answer asks again, and is a member already.
   if (!roster.admits_node(join.member.contact.key)) {
-    join.member.owner = keeper_.invitation(context, join.presented_key)->account;
+    const OpenInvitation& invitation = *keeper_.invitation(context, join.presented_key);
+    join.member.owner = invitation.account;
+    join.member.pilot = invitation.pilot;
     keeper_.use_invitation(context, join.presented_key);
     join.member.gateway = context.node();
     join.member.seniority = roster.members().size();
+    // Forgotten pilots leave gaps.
+    for (const auto& [node, member] : roster.members())
+      join.member.seniority = std::max(join.member.seniority, member.seniority + 1);
     join.member.tenure = 0;
     join.member.removed = false;
     ++join.member.revision;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "platform/membership/pilot_register.hpp"
+
 namespace souk {
 namespace {
 
@@ -52,7 +54,7 @@ void MembershipAgent::on(Context& context, const Address& from, const Knock& kno
 void MembershipAgent::receive(Context& context, const Envelope& envelope) {
   if (admissions_.receive(context, envelope) || administration_.receive(context, envelope)) return;
   if (envelope.holds<WatchRevocations>()) return keeper_.tell_of_revocations(envelope.from);
-  dispatch<Members, RosterDigest, Knock, DeclareTenure, DeclareSpeed>(
+  dispatch<Members, RosterDigest, Knock, DeclareTenure, DeclareSpeed, DeclareAway, InvitePilot, KeepPilots>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -97,6 +99,23 @@ void MembershipAgent::on(Context& context, const Address& /*from*/, const Declar
 
 void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareSpeed& measured) {
   declared_.speed = measured.speed;
+  redeclare(context);
+}
+
+void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareAway& /*notice*/) {
+  declared_.away = true;
+  declared_.cores = 0;
+  redeclare(context);
+}
+
+void MembershipAgent::on(Context& context, const Address& /*from*/, const InvitePilot& order) {
+  invite_pilot(context, keeper_, order);
+}
+
+void MembershipAgent::on(Context& context, const Address& /*from*/, const KeepPilots& order) {
+  keep_pilots(context, keeper_, order);
+  if (pilots_to_forget(order) <= declared_.pilots_forgotten) return;
+  declared_.pilots_forgotten = pilots_to_forget(order);
   redeclare(context);
 }
 

@@ -21,6 +21,9 @@ class MembershipAgent final : public Agent {
   void on(Context& context, const Address& from, const Knock& knock);
   void on(Context& context, const Address& from, const DeclareTenure& claim);
   void on(Context& context, const Address& from, const DeclareSpeed& measured);
+  void on(Context& context, const Address& from, const DeclareAway& notice);
+  void on(Context& context, const Address& from, const InvitePilot& order);
+  void on(Context& context, const Address& from, const KeepPilots& order);
   void keep_gateway(Context& context);
   void redeclare(Context& context);
 

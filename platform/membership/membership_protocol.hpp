@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -79,6 +80,25 @@ struct DeclareTenure {
 struct DeclareSpeed {
   double speed = 0;
   SOUK_MESSAGE(DeclareSpeed, speed)
+};
+
+/// From a local agent: this node is stopping of its own accord.
+struct DeclareAway {
+  SOUK_MESSAGE(DeclareAway)
+};
+
+/// From a local agent: opens an invitation for one pilot, which will belong to this node's owner.
+struct InvitePilot {
+  KeyText key;
+  std::uint64_t number = 0;
+  SOUK_MESSAGE(InvitePilot, key, number)
+};
+
+/// From a local agent: of this node's pilots so far, only these may be or become members.
+struct KeepPilots {
+  std::set<std::uint64_t> kept;
+  std::uint64_t next_number = 0;
+  SOUK_MESSAGE(KeepPilots, kept, next_number)
 };
 
 struct RemoveMember {

@@ -70,8 +70,22 @@ bool Roster::is_removed(NodeId node) const {
   return member != nullptr && member->removed;
 }
 
+std::vector<KeyText> Roster::pilots_forgotten_by(const Member& gateway) const {
+  std::vector<KeyText> keys;
+  if (gateway.pilots_forgotten == 0) return keys;
+  const NodeId owner = node_id_of(gateway.contact.key);
+  for (const auto& [node, member] : *members_) {
+    const auto& pilot = member.pilot;
+    if (pilot && pilot->gateway == owner && pilot->number < gateway.pilots_forgotten && node != self_)
+      keys.push_back(member.contact.key);
+  }
+  return keys;
+}
+
 bool Roster::merge(const Member& member) {
   const NodeId node = node_id_of(member.contact.key);
+  const Member* gateway = member.pilot && node != self_ ? find(member.pilot->gateway) : nullptr;
+  if (gateway != nullptr && member.pilot->number < gateway->pilots_forgotten) return false;
   if (const Member* held = find(node)) {
     if (std::tie(member.removed, member.revision) <= std::tie(held->removed, held->revision)) return false;
     digest_ ^= digest_of(*held);
@@ -80,6 +94,8 @@ bool Roster::merge(const Member& member) {
   members_->insert_or_assign(node, member);
   current_.reset();
   digest_ ^= digest_of(member);
+  for (const KeyText& key : pilots_forgotten_by(member))
+    digest_ ^= digest_of(members_->extract(node_id_of(key)).mapped());
   return true;
 }
 

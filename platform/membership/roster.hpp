@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,15 @@ struct Contact {
   std::vector<std::string> endpoints_from(const std::string& own_host) const;
 };
 
+/// Names a node that a batch job runs, by the node that submitted the job.
+struct PilotMark {
+  NodeId gateway{};
+  std::uint64_t number = 0;
+
+  SOUK_FIELDS(gateway, number)
+  bool operator==(const PilotMark&) const = default;
+};
+
 struct Member {
   Contact contact;
   std::string name;
@@ -53,7 +63,15 @@ struct Member {
   std::uint64_t tenure = 0;
   /// Of one of its cores, as it has measured that; 0 until it has.
   double speed = 0;
-  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed, owner, cores, tenure, speed)
+  /// It will stop by itself, so nothing that must last is left with it.
+  bool is_transient = false;
+  /// It has done so, and is not missed.
+  bool away = false;
+  std::optional<PilotMark> pilot;
+  /// Its pilots with lower numbers are gone, and rosters drop them for good.
+  std::uint64_t pilots_forgotten = 0;
+  SOUK_FIELDS(contact, name, group, gateway, seniority, revision, removed, owner, cores, tenure, speed,
+              is_transient, away, pilot, pilots_forgotten)
   bool operator==(const Member&) const = default;
 
   /// Lower is better for any role that others depend on: first those that can be dialled, then the oldest.
@@ -69,8 +87,10 @@ struct OpenInvitation {
   /// Whether it also admits a login to that account.
   bool is_personal = false;
   std::string issuer = founding_account;
+  /// Set if it is for that pilot, which needs no administrator's word.
+  std::optional<PilotMark> pilot;
 
-  SOUK_FIELDS(key, uses, expires, account, is_personal, issuer)
+  SOUK_FIELDS(key, uses, expires, account, is_personal, issuer, pilot)
 };
 
 class Roster {
@@ -96,6 +116,8 @@ class Roster {
 
   /// Takes the entry if it is newer than the one held, and says whether it was.
   bool merge(const Member& member);
+  /// The keys of the pilots that merging that entry would drop.
+  std::vector<KeyText> pilots_forgotten_by(const Member& gateway) const;
 
   /// Revoked accounts stay. The founding account is there from the start.
   const std::map<std::string, Person>& people() const { return people_; }

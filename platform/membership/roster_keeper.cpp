@@ -62,6 +62,13 @@ void RosterKeeper::publish(Context& context, const Members& entries) {
   adopt(context, entries);
 }
 
+void RosterKeeper::expel(Context& context, const Members& entries) {
+  // Their acknowledgements are refused from now on, so mail might never get to them.
+  for (const Member& member : entries.members)
+    context.notify(address_at(node_id_of(member.contact.key), kinds::membership), Members{{member}});
+  publish(context, entries);
+}
+
 void RosterKeeper::announce(Context& context, const Members& entries) {
   for (const NodeId node : context.roster().current()) {
     if (node != context.node()) context.send(address_at(node, kinds::membership), entries);
@@ -70,7 +77,10 @@ void RosterKeeper::announce(Context& context, const Members& entries) {
 
 void RosterKeeper::adopt(Context& context, Member member) {
   member.removed |= roster_.is_revoked(member.owner);
-  if (roster_.merge(member)) context.put(member_table, {digest(member.contact.key)}, member);
+  const std::vector<KeyText> forgotten = roster_.pilots_forgotten_by(member);
+  if (!roster_.merge(member)) return;
+  context.put(member_table, {digest(member.contact.key)}, member);
+  for (const KeyText& key : forgotten) context.erase(member_table, {digest(key)});
 }
 
 void RosterKeeper::adopt(Context& context, const Person& person) {
@@ -82,7 +92,8 @@ void RosterKeeper::adopt(Context& context, const Person& person) {
   context.put(person_table, {digest(person.name)}, *held);
   close_invitations(context, [&](const OpenInvitation& invitation) {
     const bool concerns_it = invitation.account == person.name || invitation.issuer == person.name;
-    return !roster_.is_admin(invitation.issuer) || (concerns_it && (held->revoked || is_reborn));
+    return (!invitation.pilot && !roster_.is_admin(invitation.issuer)) ||
+           (concerns_it && (held->revoked || is_reborn));
   });
   if (!held->revoked) return;
   for (const NodeId node : std::vector(roster_.current())) {

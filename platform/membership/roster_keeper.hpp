@@ -30,17 +30,19 @@ class RosterKeeper {
   void adopt(Context& context, const Members& entries);
   /// As `adopt`, for a change that begins here.
   void publish(Context& context, const Members& entries);
+  /// As `publish`, for entries that remove nodes.
+  void expel(Context& context, const Members& entries);
   static void announce(Context& context, const Members& entries);
 
   void open(Context& context, const OpenInvitation& invitation);
   /// Null if that key has none, or it has expired.
   const OpenInvitation* invitation(const Context& context, const KeyText& key) const;
   void use_invitation(Context& context, const KeyText& key);
+  void close_invitations(Context& context, const std::function<bool(const OpenInvitation&)>& is_void);
 
  private:
   void adopt(Context& context, Member member);
   void adopt(Context& context, const Person& person);
-  void close_invitations(Context& context, const std::function<bool(const OpenInvitation&)>& is_void);
 
   Roster& roster_;
   std::optional<Address> watcher_;

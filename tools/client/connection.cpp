@@ -131,7 +131,8 @@ bool Connection::is_admin() {
 }
 
 std::string Connection::name_of(NodeId node) {
-  if (roster().find(node) == nullptr && (login_ || has_own_node())) roster_.reset();
+  if (roster().find(node) == nullptr && (login_ || has_own_node()) && strangers_.insert(node).second)
+    roster_.reset();
   return roster().name_of(node);
 }
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 
 #include "platform/membership/roster.hpp"
 #include "platform/net/call.hpp"
@@ -80,6 +81,8 @@ class Connection {
   KeyPair keys_;
   NodeId self_{};
   std::optional<Roster> roster_;
+  /// Not even a fresh roster had these.
+  std::set<NodeId> strangers_;
   std::function<void()> hook_ = [] {};
 };
 

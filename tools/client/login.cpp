@@ -42,7 +42,7 @@ void Login::Kept::learn(const Members& roster) {
   for (const Member& member : members) {
     if (member.contact.key == home.key) {
       home = member.contact;
-    } else if (!member.removed && others.size() < max_others) {
+    } else if (!member.removed && !member.is_transient && others.size() < max_others) {
       others.push_back(member.contact);
     }
   }

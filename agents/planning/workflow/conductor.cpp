@@ -156,6 +156,10 @@ Orders Conductor::dispatch(Seconds now) {
 
 std::vector<std::uint32_t> Conductor::wanted_kinds() const { return state_->dispatcher.wanted_kinds(); }
 
+std::uint64_t Conductor::tasks_wanting(std::uint32_t kind) const {
+  return state_->dispatcher.tasks_wanting(kind);
+}
+
 bool Conductor::is_ready(TaskIndex task) const {
   return state_->scene().progress.can_run(task) && state_->dispatcher.node_of(task) == none;
 }

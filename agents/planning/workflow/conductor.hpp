@@ -69,6 +69,8 @@ class Conductor {
 
   /// The kinds that have ready tasks which are not out, and so could use more offers.
   std::vector<std::uint32_t> wanted_kinds() const;
+  /// How many such tasks a kind has, as far as its limit lets them start.
+  std::uint64_t tasks_wanting(std::uint32_t kind) const;
   /// Whether it could be sent out now, as opposed to waiting for others, being out or having ended.
   bool is_ready(TaskIndex task) const;
   /// The nodes that hold the file, nearest to `node` first.

@@ -16,10 +16,15 @@ Dispatcher::Dispatcher(const Graph& graph)
 std::vector<std::uint32_t> Dispatcher::wanted_kinds() const {
   std::vector<std::uint32_t> wanted;
   for (std::uint32_t index = 0; index < kinds_.size(); ++index) {
-    const Kind& kind = kinds_[index];
-    if (kind.queued + kind.line.size() > 0 && kind.out < graph().limit(index)) wanted.push_back(index);
+    if (tasks_wanting(index) > 0) wanted.push_back(index);
   }
   return wanted;
+}
+
+std::uint64_t Dispatcher::tasks_wanting(std::uint32_t kind) const {
+  const Kind& tasks = kinds_[kind];
+  const std::uint64_t limit = graph().limit(kind);
+  return tasks.out < limit ? std::min<std::uint64_t>(tasks.queued + tasks.line.size(), limit - tasks.out) : 0;
 }
 
 void Dispatcher::follow(std::shared_ptr<const Plan> plan) {

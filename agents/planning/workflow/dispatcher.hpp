@@ -24,6 +24,7 @@ class Dispatcher {
   /// None unless it is out.
   NodeIndex node_of(TaskIndex task) const { return seats_[task].is == Is::out ? seats_[task].node : none; }
   std::vector<std::uint32_t> wanted_kinds() const;
+  std::uint64_t tasks_wanting(std::uint32_t kind) const;
   /// How many steps of work it has done.
   std::uint64_t effort() const { return effort_; }
 
