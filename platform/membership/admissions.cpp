@@ -39,8 +39,9 @@ void Admissions::on(Context& context, const Address& from, const Invite& invite)
   if (caller == nullptr)
     return context.notify(from, Refusal{false, "that node has not heard of your account yet; try again"});
   if (invite.account) open_account(context, invite);
+  const bool is_personal = invite.account && !invite.for_node;
   keeper_.open(context, {invite.key, invite.uses, context.wall() + invite.valid_for,
-                         invite.account.value_or(caller->name), invite.account.has_value(), caller->name});
+                         invite.account.value_or(caller->name), is_personal, caller->name});
   context.send(from, Members{{roster.own()}});
 }
 
@@ -61,7 +62,14 @@ std::optional<Refusal> Admissions::check(const Context& context, Join& join) con
   const Roster& roster = context.roster();
   if (join.protocol != protocol_version) return other_protocol(join.protocol, "node");
   if (roster.admits_node(join.member.contact.key)) return std::nullopt;
-  if (keeper_.invitation(context, join.presented_key) == nullptr) return Refusal{true, spent_invitation};
+  const OpenInvitation* invitation = keeper_.invitation(context, join.presented_key);
+  if (invitation == nullptr) return Refusal{true, spent_invitation};
+  if (invitation->is_personal) {
+    return Refusal{true,
+                   fmt::format("that invitation is for `souk login`; to add a node, ask an administrator "
+                               "for `souk invite --user {} --node`",
+                               invitation->account)};
+  }
   if (roster.find(node_id_of(join.member.contact.key)) != nullptr)
     return Refusal{true, "this node was removed from the grid; join with a new --dir"};
   if (roster.members().size() >= max_grid_size)

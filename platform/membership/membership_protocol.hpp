@@ -23,8 +23,10 @@ struct Invite {
   /// The account that it is for, which is made if need be. Without one it admits the caller's own nodes.
   std::optional<std::string> account;
   std::optional<std::string> unix_login;
+  /// Whether it admits that account's nodes, and not its logins.
+  bool for_node = false;
 
-  SOUK_MESSAGE(Invite, key, uses, valid_for, account, unix_login)
+  SOUK_MESSAGE(Invite, key, uses, valid_for, account, unix_login, for_node)
 };
 
 /// The holder of an invitation may send only this, or LogIn. Answered by Members.

@@ -82,9 +82,9 @@ struct OpenInvitation {
   KeyText key;
   std::uint32_t uses = 1;
   WallTime expires;
-  /// The owner of the nodes that it admits.
+  /// Whose nodes or logins it admits.
   std::string account = founding_account;
-  /// Whether it also admits a login to that account.
+  /// Whether it admits logins. It then admits no node, since nodes are trusted with everything.
   bool is_personal = false;
   std::string issuer = founding_account;
   /// Set if it is for that pilot, which needs no administrator's word.

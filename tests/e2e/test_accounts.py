@@ -8,7 +8,8 @@ NOWHERE = ["--scratch", "--require", "name=nowhere", "--", "true"]
 
 
 def node_of(test, owner, name, inviter, *options, **keywords):
-    node = test.node(name, *options, env={"SOUK_JOIN": inviter.text("invite", "--user", owner)}, **keywords)
+    invitation = inviter.text("invite", "--user", owner, "--node")
+    node = test.node(name, *options, env={"SOUK_JOIN": invitation}, **keywords)
     inviter.await_state(name, "up")
     return node
 
@@ -131,6 +132,14 @@ class Logins(GridTest):
         job = alice.submit("--each-line", "-", *NOWHERE, stdin=lines)
         self.assertEqual(alice.counts(job)["total"], 700)
 
+    def test_a_persons_invitation_admits_no_node_and_is_not_spent_by_the_attempt(self):
+        home = self.node("home", cpus=0)
+        invitation = home.text("invite", "--user", "alice")
+        self.client("hers").refuses(2, "--user alice --node", "node", "--join", invitation)
+        self.assertEqual(list(home.states()), ["home"])
+        self.client("alice").souk("login", invitation)
+        self.client("bob").refuses(2, "is for a node", "login", home.text("invite", "--user", "bo", "--node"))
+
     def test_mistakes_are_explained(self):
         home = self.node("home", cpus=0)
         alice, invitation = self.client("alice"), home.text("invite", "--user", "alice")
@@ -204,7 +213,7 @@ class Authority(GridTest):
         lone = self.node("lone")
         lone.finish("--", "true")
         lone.stop()
-        lone.refuses(2, "holds jobs", "node", "--join", self.home.text("invite", "--user", "alice"))
+        lone.refuses(2, "holds jobs", "node", "--join", self.home.text("invite", "--user", "alice", "--node"))
 
     def test_revoking_ends_keys_invitations_jobs_and_nodes(self):
         other = self.node("other", cpus=0, join=self.home)

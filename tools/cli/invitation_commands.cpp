@@ -19,7 +19,8 @@ int invite(const Arguments& arguments) {
       .uses = static_cast<std::uint32_t>(uses),
       .valid_for = parse_positive_duration("--expires", arguments.value("expires").value_or("1d")),
       .account = arguments.value("user"),
-      .unix_login = arguments.value("unix")};
+      .unix_login = arguments.value("unix"),
+      .for_node = arguments.has("node")};
   if (terms.unix_login && !terms.account) throw Error(Fault::input, "--unix goes with --user NAME");
   Connection connection(directory_of(arguments));
   const Invitation invitation = make_invitation(connection, terms);
@@ -27,7 +28,7 @@ int invite(const Arguments& arguments) {
   if (invitation.inviter.endpoints.empty()) {
     notice(
         fmt::format("only {} on this host can use it; for others, start this node with --listen 0.0.0.0:PORT",
-                    terms.account ? "people" : "nodes"));
+                    terms.account && !terms.for_node ? "people" : "nodes"));
   }
   return 0;
 }
@@ -49,17 +50,19 @@ int login(const Arguments& arguments) {
 }  // namespace
 
 Command invite_command() {
-  return {.name = "invite",
-          .summary = "Print an invitation for another node, or for a person",
-          .options = {{"user", "NAME", "For this person, whose account is made if need be"},
-                      {"unix", "LOGIN", "The Unix user that nodes run by root give that person's tasks"},
-                      {"uses", "N", "How many nodes or logins it admits (default 1)"},
-                      {"expires", "D", "How long it lasts (default 1d)"}},
-          .footer =
-              "Whoever holds it can join a node, and nodes trust each other fully, so pass it on as you\n"
-              "would a password.\n\n"
-              "Example:\n  admin$ souk invite --user alice\n  alice$ souk login INVITATION",
-          .run = invite};
+  return {
+      .name = "invite",
+      .summary = "Print an invitation for another node, or for a person",
+      .options = {{"user", "NAME", "For this person to log in; the account is made if need be"},
+                  {"node", "", "With --user: for a node that this person owns, and not for a login"},
+                  {"unix", "LOGIN", "The Unix user that nodes run by root give that person's tasks"},
+                  {"uses", "N", "How many nodes or logins it admits (default 1)"},
+                  {"expires", "D", "How long it lasts (default 1d)"}},
+      .footer =
+          "Pass it on as you would a password. A person's invitation opens that account alone. One for a\n"
+          "node opens the whole grid, since nodes trust each other fully.\n\n"
+          "Example:\n  admin$ souk invite --user alice\n  alice$ souk login INVITATION",
+      .run = invite};
 }
 
 Command login_command() {

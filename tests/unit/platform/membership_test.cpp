@@ -172,7 +172,7 @@ TEST_F(MembershipTest, KeysAddedOnTwoNodesApartAreBothKept) {
 
 TEST_F(MembershipTest, ARevocationOvertakesWhatAnotherNodeAdmittedMeanwhile) {
   const KeyText key(key_length, '1');
-  ask(Invite{"ticket", 2, 1h, "alice"});
+  ask(Invite{"ticket", 1, 1h, "alice", {}, true});
   ASSERT_TRUE(all_agree());
   alone(1, [&] { ASSERT_TRUE(ask(RevokeAccount{"alice"}, 1).holds<Agreed>()); });
   alone(0, [&] {
@@ -194,7 +194,7 @@ TEST_F(MembershipTest, InvitationsDieWithTheirIssuersPowers) {
   log_in(KeyText(key_length, '1'), 0);
   ask(ChangeAccount{"alice", true});
   hosts[0].client().account = "alice";
-  ask(Invite{"ticket", 1, 1h, "friend"});
+  ask(Invite{"ticket", 1, 1h, "friend", {}, true});
   ask(ChangeAccount{"alice", false});
   EXPECT_TRUE(mentions(join("key", "late"), "used up"));
 }
