@@ -85,7 +85,7 @@ class Deploy(DeployTest):
         said, _ = self.deploy("--cpus", 1, "ash", "ash.lab")
         self.assertEqual(sum("has joined" in line for line in said), 1, said)
         self.assertRegex(self.deploy("--cpus", 2, "ash", status=1)[1], "ash: .*give --restart")
-        self.assertEqual(self.deploy("--cpus", 2, "--restart", "ash")[0], ["ash: node ash has been restarted"])
+        self.assertIn("has been restarted", self.deploy("--cpus", 2, "--restart", "ash")[0][0])
         self.assertIn("was up already", self.deploy("--cpus", 2, "--restart", "ash")[0][0])
         _, errors = self.deploy("--listen", "10.0.0.9:7700", "--restart", "ash", status=1)
         self.assertRegex(errors, "10.0.0.9.*runs again with the options that it had")

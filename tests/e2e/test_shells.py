@@ -55,21 +55,22 @@ class Completions(GridTest):
 
     def test_candidates_follow_the_line_so_far_and_need_no_grid(self):
         def offered(*words):
-            return [line.split("\t")[0] for line in self.client("none").text("--complete", *words).split("\n")]
+            return re.findall(r"^[^\t\n]+", self.client("none").text("--complete", *words), re.M)
 
         self.own.submit("--", "true")
         self.assertEqual(offered("--dir", self.own.directory, "cancel", "1", ""), ["nothing", "last", "1"])
         self.assertEqual(offered("cancel", ""), ["nothing", "last"])
         self.assertEqual(offered("logs", "1", ""), ["nothing"])
-        self.assertEqual(offered("run", "--scratch", "--env", "A", "--env-all", "--env"), ["nothing", "--env"])
+        self.assertEqual(offered("run", "--env", "A", "--env-all", "--env"), ["nothing", "--env"])
         self.assertEqual(offered("run", "grep", "--"), ["files"])
         self.assertEqual(offered("node", "--backg"), ["nothing"])
 
 
 class Manuals(GridTest):
     def test_the_pages_hold_every_command_and_option_of_the_help(self):
-        for page, program in (("souk.1", []), ("souk-sim.1", ["sim"])):
-            text = call("man", "--warnings=w", "-l", BUILD / "deploy" / page, env={"PATH": "/usr/bin:/bin"})
+        for page in (BUILD / "deploy/souk.1", BUILD / "deploy/souk-sim.1"):
+            program = page.stem.split("-")[1:]
+            text = call("man", "--warnings=w", "-l", page, env={"PATH": "/usr/bin:/bin"})
             self.assertNotIn("warning:", text)
             sections = dict(re.findall(r"^   souk (?:sim )?([a-z]+) \[(.*?)(?=^ {0,3}\S)", text, re.M | re.S))
             commands = re.findall(r"^  ([a-z]+) ", call(SOUK, *program, "--help"), re.M)

@@ -130,8 +130,8 @@ class SnakemakeCommands(GridTest):
         queued = [node.submit("--", "true") for _ in range(3)]
 
         def cancel(*jobs):
-            subprocess.run([PROFILE / "souk-cancel", *jobs], check=True, capture_output=True, timeout=PATIENCE,
-                           env={"PATH": PATH, "SOUK_DIR": node.directory})
+            subprocess.run([PROFILE / "souk-cancel", *jobs], check=True, capture_output=True,
+                           timeout=PATIENCE, env={"PATH": PATH, "SOUK_DIR": node.directory})
 
         def await_cancelled(*jobs):
             wait_until(lambda: all(node.json("status", job)["state"] == "cancelled" for job in jobs),
