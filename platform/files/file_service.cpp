@@ -15,14 +15,15 @@ namespace souk {
 namespace {
 
 /// The first path that is missing or, by way of a link, outside all that a sandbox would show.
-const std::string* path_out_of_sight(const CheckPaths& request) {
+const std::string* path_out_of_sight(const CheckPaths& request, const Privacy& privacy) {
   for (const std::string& path : request.paths) {
     std::error_code failure;
     const std::filesystem::path target = std::filesystem::canonical(path, failure);
     const auto shows_it = [&](const std::filesystem::path& lent) {
       return lies_within(target, lent.lexically_normal());
     };
-    const bool is_shown = is_in_system(target) || (request.directory && shows_it(request.directory->path)) ||
+    const bool is_shown = is_in_system(target) || privacy.is_shared(target) ||
+                          (request.directory && shows_it(request.directory->path)) ||
                           std::ranges::any_of(request.paths, shows_it);
     if (failure || !is_shown) return &path;
   }
@@ -43,7 +44,8 @@ PathsChecked FileService::check(const CheckPaths& request) const try {
   if (std::string problem = request.persona.is_guest ? trial_(request) : ""; !problem.empty())
     return {request.token, std::move(problem)};
   const std::optional<UnixUser> user = mapped_user(request.persona);
-  if (const std::string* path = request.persona.is_guest && !user ? path_out_of_sight(request) : nullptr)
+  if (const std::string* path =
+          request.persona.is_guest && !user ? path_out_of_sight(request, privacy_) : nullptr)
     return {request.token, "lacks " + *path};
   const ActingAs rights(user);
   return check_paths(request);

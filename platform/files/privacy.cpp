@@ -1,11 +1,13 @@
 #include "platform/files/privacy.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "platform/core/error.hpp"
 #include "platform/files/unix_user.hpp"
 
 namespace souk {
@@ -30,6 +32,27 @@ Privacy::Privacy(const std::vector<std::string>& state_directories) {
       all_.push_back(real);
   }
   std::sort(all_.begin(), all_.end());
+}
+
+void Privacy::share(const fs::path& directory) {
+  const auto refuse = [&](const char* why) {
+    throw Error(Fault::input, fmt::format("cannot share {} with sandboxes: {}", directory.string(), why));
+  };
+  std::error_code missing;
+  const fs::path real = fs::canonical(directory, missing);
+  if (missing || !fs::is_directory(real)) refuse("there is no such directory");
+  if (!may_lend(real))
+    refuse("it holds the node's keys or is its user's home; name a folder of programs or data");
+  const bool is_replaced =
+      real == "/" || real == "/tmp" || real == "/run" || real == "/var" || real == "/var/tmp";
+  if (is_replaced || lies_within(real, "/proc") || lies_within(real, "/dev"))
+    refuse("each has its own; name a folder of programs or data");
+  shared_[real] = real;
+  shared_[(directory / "").lexically_normal().parent_path()] = real;
+}
+
+bool Privacy::is_shared(const fs::path& path) const {
+  return std::ranges::any_of(shared_, [&](const auto& entry) { return lies_within(path, entry.first); });
 }
 
 bool Privacy::may_lend(const fs::path& directory) const {

@@ -14,27 +14,22 @@
 #include <utility>
 #include <vector>
 
+#include "platform/host/kernel_files.hpp"
 #include "platform/process/keeper.hpp"
 
 namespace souk {
 namespace {
 
-/// Three seconds.
-constexpr std::int64_t fewest_ticks_a_core = 300;
+constexpr Duration clock_tick = 10ms;
 constexpr int proof_of_stranger = 2;
 
 struct ProcessStat {
   bool is_keeper = false;
   pid_t parent = 0;
   std::int64_t ticks = 0;
+  /// Without those of its reaped children.
+  std::int64_t own_ticks = 0;
 };
-
-/// Empty if the process has ended.
-std::string text_of(const std::filesystem::path& file) {
-  std::ostringstream text;
-  text << std::ifstream(file).rdbuf();
-  return std::move(text).str();
-}
 
 std::optional<ProcessStat> parse_stat(const std::string& text) {
   // The name, in parentheses, may hold any character.
@@ -47,9 +42,9 @@ std::optional<ProcessStat> parse_stat(const std::string& text) {
   std::array<std::int64_t, 14> fields{};
   rest >> state;
   for (std::int64_t& field : fields) rest >> field;
-  return ProcessStat{text.substr(name_begin, name_end - name_begin) == keeper_name,
-                     static_cast<pid_t>(fields.front()),
-                     std::accumulate(fields.end() - 4, fields.end(), std::int64_t{0})};
+  return ProcessStat{
+      text.substr(name_begin, name_end - name_begin) == keeper_name, static_cast<pid_t>(fields.front()),
+      std::accumulate(fields.end() - 4, fields.end(), std::int64_t{0}), fields[10] + fields[11]};
 }
 
 /// The highest keeper above the process, or the process itself; 0 if there is none.
@@ -71,10 +66,10 @@ std::uint64_t private_memory(const std::filesystem::path& statm) {
   return (resident - std::min(resident, shared)) * sysconf(_SC_PAGESIZE);
 }
 
-std::uint64_t bytes_after(const std::string& meminfo, std::string_view label) {
-  const std::size_t position = meminfo.find(label);
-  if (position == std::string::npos) return 0;
-  return 1024 * std::strtoull(&meminfo[position + label.size()], nullptr, 10);
+std::int64_t ticks_gained(const std::map<pid_t, std::int64_t>& now, std::map<pid_t, std::int64_t>& before) {
+  std::int64_t gained = 0;
+  for (const auto& [process, ticks] : now) gained += std::max<std::int64_t>(0, ticks - before[process]);
+  return gained;
 }
 
 }  // namespace
@@ -110,17 +105,21 @@ HostGauge::Tasks HostGauge::read_tasks() {
     if (process.first == 0) continue;
     if (times_a_stranger_[process] >= proof_of_stranger) {
       strangers[process] = proof_of_stranger;
-    } else if (const auto stat = parse_stat(text_of(proc_ / entry->d_name / "stat"))) {
+    } else if (const auto stat = parse_stat(read_kernel_file(proc_ / entry->d_name / "stat"))) {
       seen[process.first] = *stat;
       open_cases.push_back(process);
     }
   }
   Tasks tasks;
+  for (const auto& [process, stat] : seen) {
+    if (stat.is_keeper && nursery_of(process, seen) == process && seen.contains(stat.parent))
+      tasks.node_ticks[stat.parent] = seen.at(stat.parent).own_ticks;
+  }
   for (const Process& process : open_cases) {
     if (const pid_t nursery = nursery_of(process.first, seen); nursery != 0) {
       tasks.ticks[nursery] += seen.at(process.first).ticks;
       tasks.memory += private_memory(proc_ / std::to_string(process.first) / "statm");
-    } else {
+    } else if (!tasks.node_ticks.contains(process.first)) {
       strangers[process] = times_a_stranger_[process] + 1;
     }
   }
@@ -133,17 +132,23 @@ std::optional<HostUse> HostGauge::read() {
   const auto cores = static_cast<std::uint32_t>(cores_.size());
   // The sum falls when a core is taken offline.
   const bool starts_afresh = !ticks_ || now.all < ticks_->all;
-  if (!starts_afresh && now.all - ticks_->all <= fewest_ticks_a_core * cores) return std::nullopt;
+  if (!starts_afresh && now.all - ticks_->all <= shortest_ / clock_tick * cores) return std::nullopt;
   const Ticks before = std::exchange(ticks_, now).value_or(now);
   Tasks earlier = std::exchange(tasks_, read_tasks());
   if (starts_afresh) return std::nullopt;
-  std::int64_t outside = now.busy - before.busy;
-  for (const auto& [nursery, ticks] : tasks_.ticks)
-    outside -= std::max<std::int64_t>(0, ticks - earlier.ticks[nursery]);
-  const std::string meminfo = text_of(proc_ / "meminfo");
-  const std::uint64_t memory = bytes_after(meminfo, "MemTotal:");
-  return HostUse{cores, memory, cores * std::clamp(double(outside) / double(now.all - before.all), 0.0, 1.0),
-                 std::min(memory, bytes_after(meminfo, "MemAvailable:") + tasks_.memory)};
+  const auto in_cores = [&](std::int64_t ticks) {
+    return cores * std::clamp(double(ticks) / double(now.all - before.all), 0.0, 1.0);
+  };
+  const std::int64_t of_tasks = ticks_gained(tasks_.ticks, earlier.ticks);
+  const double load = in_cores(now.busy - before.busy - of_tasks);
+  const std::string meminfo = read_kernel_file(proc_ / "meminfo");
+  const std::uint64_t memory = 1024 * number_after(meminfo, "MemTotal:");
+  return HostUse{cores,
+                 memory,
+                 load,
+                 std::min(memory, 1024 * number_after(meminfo, "MemAvailable:") + tasks_.memory),
+                 in_cores(of_tasks),
+                 std::min(load, in_cores(ticks_gained(tasks_.node_ticks, earlier.node_ticks)))};
 }
 
 }  // namespace souk

@@ -14,9 +14,9 @@ namespace souk {
 
 class HostGauge {
  public:
-  /// `cores` are the numbers of those to watch.
-  HostGauge(std::filesystem::path proc, std::set<unsigned> cores)
-      : proc_(std::move(proc)), cores_(std::move(cores)) {}
+  /// `cores` are the numbers of those to watch. A reading covers more than `shortest`.
+  HostGauge(std::filesystem::path proc, std::set<unsigned> cores, Duration shortest = 3s)
+      : proc_(std::move(proc)), cores_(std::move(cores)), shortest_(shortest) {}
 
   /// Nothing the first time, and when too few clock ticks have passed to tell.
   std::optional<HostUse> read();
@@ -29,6 +29,8 @@ class HostGauge {
   struct Tasks {
     /// For each node's nursery, with all that descend from it, living or reaped.
     std::map<pid_t, std::int64_t> ticks;
+    /// For each node's own process.
+    std::map<pid_t, std::int64_t> node_ticks;
     std::uint64_t memory = 0;
   };
   /// The inode tells a process from a later holder of its id.
@@ -39,6 +41,7 @@ class HostGauge {
 
   std::filesystem::path proc_;
   std::set<unsigned> cores_;
+  Duration shortest_;
   std::optional<Ticks> ticks_;
   Tasks tasks_;
   /// A process is not read again once it has twice been no task. Once is no proof: its parent may have just

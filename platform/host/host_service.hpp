@@ -2,7 +2,7 @@
 #pragma once
 
 #include "platform/core/errand_thread.hpp"
-#include "platform/host/host_gauge.hpp"
+#include "platform/host/presence_gauge.hpp"
 
 namespace souk {
 
@@ -13,8 +13,13 @@ class HostService final : public Service {
   void handle(const Envelope& envelope) override;
 
  private:
+  /// `measure` runs on the thread, and returns an optional answer.
+  template <class Measure>
+  void answer(const Envelope& question, Measure measure);
+
   Mailbox& mailbox_;
   HostGauge gauge_;
+  PresenceGauge presence_;
   ErrandThread thread_;
 };
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "platform/process/memory_cgroups.hpp"
 #include "platform/process/run.hpp"
 #include "platform/process/warden.hpp"
 
@@ -15,7 +16,8 @@ namespace {
 
 /// What a task is told about the node's user. The rest of the node's environment may hold secrets.
 std::vector<std::string> base_environment() {
-  std::vector<std::string> environment;
+  // A task that asked for no GPU sees none.
+  std::vector<std::string> environment{"CUDA_VISIBLE_DEVICES="};
   for (const char* name : {"HOME", "USER", "LOGNAME", "SHELL", "TMPDIR", "PATH"}) {
     if (const char* value = std::getenv(name)) environment.push_back(std::string(name) + '=' + value);
   }
@@ -25,7 +27,6 @@ std::vector<std::string> base_environment() {
 }  // namespace
 
 void detach_from_node() {
-  setsid();
   prctl(PR_SET_NAME, keeper_name);
   sigset_t all;
   sigfillset(&all);
@@ -50,7 +51,9 @@ void clear_signals(const Descriptor& signals) {
   std::ignore = read(signals.get(), &information, sizeof information);
 }
 
-void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy) {
+void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy,
+                     const KeeperRules& rules) {
+  KeeperCgroup cgroup(rules.cgroup);
   const Descriptor child_ended = adopt_orphans();
   const Descriptor null_device(open("/dev/null", O_RDWR | O_CLOEXEC));
   const std::vector<std::string> environment = base_environment();
@@ -67,6 +70,9 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
   std::optional<Run> run;
   std::optional<Warden> warden;
   const auto start = [&](StartProcess order) {
+    if (rules.memory_pool > 0)
+      order.memory_terms = {rules.memory_pool, cgroup.limit_to(order.limits.memory > 0 ? order.limits.memory
+                                                                                       : rules.memory_pool)};
     if (order.persona.is_guest && privacy != nullptr) {
       if (!warden) warden.emplace(poller, channel, scratch_root, *privacy);
       return warden->start(std::move(order));
@@ -81,7 +87,7 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
       const Envelope order{.type = frame.type, .body = std::move(frame.body)};
       dispatch<StartProcess>(order, start);
       if (!run || run->is_over()) continue;
-      dispatch<CheckpointPiece, SteerProcess, StopProcess, WantOutput>(
+      dispatch<CheckpointPiece, SteerProcess, StopProcess, ShedMemory, WantOutput>(
           order, [&](const auto& message) { run->on(message); });
     }
     if (warden) warden->advance();

@@ -8,6 +8,7 @@
 
 #include "platform/core/descriptor.hpp"
 #include "platform/files/privacy.hpp"
+#include "platform/process/keeper_rules.hpp"
 
 namespace souk {
 
@@ -23,7 +24,8 @@ Descriptor adopt_orphans();
 void clear_signals(const Descriptor& signals);
 
 /// Serves the node at the other end of `socket` until it hangs up. `privacy` is null within a
-/// lodging, where a guest's run needs no further isolation.
-void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy);
+/// lodging, where a guest's run needs no further isolation, and its order has the terms of the node's rules.
+void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const Privacy* privacy,
+                     const KeeperRules& rules = {});
 
 }  // namespace souk

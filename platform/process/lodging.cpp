@@ -15,6 +15,7 @@
 #include "platform/process/keeper.hpp"
 #include "platform/process/launch.hpp"
 #include "platform/process/mounts.hpp"
+#include "platform/process/priority.hpp"
 #include "platform/process/process_tree.hpp"
 #include "platform/process/sandbox.hpp"
 
@@ -47,6 +48,16 @@ void give_up_rights(uid_t user) {
 void make_directory_for(const UnixUser& user, const std::string& path) {
   if (mkdir(path.c_str(), 0700) != 0 || chown(path.c_str(), user.id, user.group) != 0)
     throw_errno("cannot make " + path);
+}
+
+/// Any process may continue another in its session, whatever their users. A sandbox cannot name one outside
+/// itself, so it stays in the nursery's, which has no terminal and has its priority already.
+void part_from_other_tasks(bool is_sandboxed) {
+  if (is_sandboxed) {
+    setpgid(0, 0);
+  } else if (setsid() > 0 && has_low_priority()) {
+    lower_session(getpid());
+  }
 }
 
 /// Tells the lodging's maker who is to blame, and why.
@@ -84,7 +95,10 @@ void serve_if_lodged(int count, char** words) try {
 
 Bytes lodging_key(const StartProcess& order) {
   if (!order.persona.is_guest) return {};
-  return pack(StartProcess{.directory = order.directory, .persona = order.persona, .paths = order.paths});
+  return pack(StartProcess{.directory = order.directory,
+                           .persona = order.persona,
+                           .paths = order.paths,
+                           .devices = order.devices});
 }
 
 Lodging::Lodging(const StartProcess& order, const std::string& scratch_root, const Privacy& privacy)
@@ -107,6 +121,7 @@ Lodging::~Lodging() { ProcessTree().kill_and_reap(); }
 void Lodging::become_keeper(const StartProcess& order, const Privacy& privacy) const try {
   if (geteuid() == 0) keep_mounts_private();
   const std::optional<UnixUser> mapped = mapped_user(order.persona);
+  part_from_other_tasks(!mapped);
   std::optional<Sandbox> sandbox;
   const UnixUser& user = mapped ? *mapped : sandbox.emplace(order, privacy).user();
   for (const char* name : {"/files", "/tmp"}) make_directory_for(user, box_.path() + name);

@@ -13,13 +13,18 @@
 #include <map>
 
 #include "platform/core/error.hpp"
+#include "platform/host/kernel_files.hpp"
 #include "platform/process/channel.hpp"
 #include "platform/process/keeper.hpp"
+#include "platform/process/memory_cgroups.hpp"
+#include "platform/process/priority.hpp"
 #include "platform/process/private_directory.hpp"
 #include "platform/process/process_tree.hpp"
 
 namespace souk {
 namespace {
+
+constexpr int milliseconds_between_tries = 100;
 
 /// A one-byte message with room for a descriptor.
 struct Parcel {
@@ -49,18 +54,24 @@ Descriptor receive_descriptor(const Descriptor& socket) {
   return Descriptor(descriptor);
 }
 
-void serve_as_nursery(Descriptor socket, const std::string& scratch_root, const Privacy& privacy) {
+void serve_as_nursery(Descriptor socket, const std::string& scratch_root, const Privacy& privacy,
+                      const KeeperRules& rules) {
+  setsid();
   detach_from_node();
+  if (rules.low_priority) lower_own_priority();
+  bool must_lower_session = rules.low_priority;
   Descriptor child_ended = adopt_orphans();
   // Each keeper's socket is held here too, so that the node hears of its death only after its task's.
   std::map<pid_t, Descriptor> keepers;
   while (socket || !keepers.empty()) {
     std::array<pollfd, 2> watched{{{socket.get(), POLLIN, 0}, {child_ended.get(), POLLIN, 0}}};
-    poll(watched.data(), watched.size(), -1);
+    must_lower_session = must_lower_session && !lower_session(getpid());
+    poll(watched.data(), watched.size(), must_lower_session ? milliseconds_between_tries : -1);
     clear_signals(child_ended);
     int status = 0;
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
       const auto keeper = keepers.extract(ended);
+      if (keeper) remove_keeper_cgroup(rules.cgroup, ended);
       if (!keeper || status == 0) continue;
       std::set<pid_t> spared;
       for (const auto& other : keepers) spared.insert(other.first);
@@ -75,14 +86,17 @@ void serve_as_nursery(Descriptor socket, const std::string& scratch_root, const 
     keepers.clear();
     socket.reset();
     child_ended.reset();
-    return serve_as_keeper(std::move(channel), scratch_root, &privacy);
+    // If the host runs out of memory after all, the kernel is to end a task, and nothing of the owner's.
+    write_kernel_file("/proc/self/oom_score_adj", "1000");
+    return serve_as_keeper(std::move(channel), scratch_root, &privacy, rules);
   }
   ProcessTree().kill_and_reap();
 }
 
 }  // namespace
 
-Nursery::Nursery(const std::string& scratch_root, const Privacy& privacy) {
+Nursery::Nursery(const std::string& scratch_root, const Privacy& privacy, KeeperRules rules)
+    : rules_(std::move(rules)) {
   // The nursery and its keepers inherit this lock, and hold it for as long as any of them lives.
   const Descriptor lock(open((scratch_root + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!lock || flock(lock.get(), LOCK_EX) != 0) throw_errno("cannot lock " + scratch_root);
@@ -94,7 +108,7 @@ Nursery::Nursery(const std::string& scratch_root, const Privacy& privacy) {
   if (process_ < 0) throw_errno("cannot make a process");
   if (process_ == 0) {
     own_end.reset();
-    serve_as_nursery(std::move(other_end), scratch_root, privacy);
+    serve_as_nursery(std::move(other_end), scratch_root, privacy, rules_);
     _exit(0);
   }
   socket_ = std::move(own_end);

@@ -18,18 +18,43 @@ void ProcessService::handle(const Envelope& envelope) {
   for (const Keeper* spent : std::exchange(spent_, {})) {
     keepers_.remove_if([&](const Keeper& keeper) { return &keeper == spent; });
   }
+  route(envelope);
+}
+
+void ProcessService::route(const Envelope& envelope) {
   const RunKey run{envelope.from, unpack<RunNumber>(envelope.body).run};
-  if (envelope.holds<StartProcess>()) {
-    try {
-      Keeper& keeper = take_keeper(lodging_key(unpack<StartProcess>(envelope.body)));
-      keeper.run = run;
-      busy_[run] = &keeper;
-    } catch (const Error& error) {
-      return report_fault(run, error.what());
-    }
+  if (envelope.holds<StartProcess>()) return start(run, envelope);
+  if (const auto found = busy_.find(run); found != busy_.end())
+    return found->second->channel->send({envelope.type, envelope.body});
+  const auto held = held_.find(run);
+  if (held == held_.end()) return;
+  if (!envelope.holds<StopProcess>()) return held->second.push_back(envelope);
+  held_.erase(held);
+  report_end(run, Ending::stopped, "");
+}
+
+void ProcessService::start(const RunKey& run, const Envelope& envelope) try {
+  auto order = unpack<StartProcess>(envelope.body);
+  if (order.gpus > 0 && !gpus_.lend(run, order)) return held_[run].push_back(envelope);
+  Keeper& keeper = take_keeper(lodging_key(order));
+  keeper.run = run;
+  busy_[run] = &keeper;
+  keeper.channel->send({envelope.type, order.gpus > 0 ? pack(order) : envelope.body});
+} catch (const Error& error) {
+  report_end(run, Ending::node_fault, error.what());
+}
+
+void ProcessService::guard_memory(const RunKey& run, const MemoryInUse& use) {
+  for (const auto& [holder, limit] : memory_.note(run, use, read_host_memory()))
+    busy_.at(holder)->channel->send({ShedMemory::type, pack(ShedMemory{holder.second, limit})});
+}
+
+void ProcessService::release(const RunKey& run) {
+  memory_.forget(run);
+  if (!gpus_.take_back(run)) return;
+  for (const auto& [waiting, mail] : std::exchange(held_, {})) {
+    for (const Envelope& envelope : mail) route(envelope);
   }
-  const auto found = busy_.find(run);
-  if (found != busy_.end()) found->second->channel->send({envelope.type, envelope.body});
 }
 
 ProcessService::Keeper& ProcessService::take_keeper(const Bytes& lodging) {
@@ -51,6 +76,8 @@ ProcessService::Keeper& ProcessService::take_keeper(const Bytes& lodging) {
 
 void ProcessService::on_frame(Keeper& keeper, Frame frame) {
   if (!keeper.run) return;
+  if (frame.type == MemoryInUse::type) return guard_memory(*keeper.run, unpack<MemoryInUse>(frame.body));
+  if (frame.type == ProcessEnded::type || frame.last) release(*keeper.run);
   const Address owner = keeper.run->first;
   mailbox_.post({owner, address_at(owner.node, kinds::processes), frame.type, std::move(frame.body)});
   if (!frame.last) return;
@@ -66,11 +93,12 @@ void ProcessService::on_close(Keeper& keeper) {
   spent_.push_back(&keeper);
   if (!keeper.run) return;
   busy_.erase(*keeper.run);
-  report_fault(*keeper.run, keeper_was_killed);
+  report_end(*keeper.run, Ending::node_fault, keeper_was_killed);
 }
 
-void ProcessService::report_fault(const RunKey& run, const std::string& detail) {
-  const ProcessEnded ended = end_without_result(run.second, Ending::node_fault, detail);
+void ProcessService::report_end(const RunKey& run, Ending ending, const std::string& detail) {
+  release(run);
+  const ProcessEnded ended = end_without_result(run.second, ending, detail);
   mailbox_.post(make_envelope(run.first, address_at(run.first.node, kinds::processes), ended));
 }
 

@@ -13,6 +13,7 @@
 #include <string>
 
 #include "platform/core/descriptor.hpp"
+#include "platform/host/kernel_files.hpp"
 
 namespace souk {
 namespace {
@@ -29,12 +30,6 @@ std::string read_proc(pid_t process, const char* name) {
   std::array<char, 4096> buffer;
   const ssize_t count = read(file.get(), buffer.data(), buffer.size());
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
-}
-
-/// The number after a label at the start of a line, or 0.
-std::uint64_t number_after(const std::string& text, const std::string& label) {
-  const std::size_t position = text.find('\n' + label);
-  return position == std::string::npos ? 0 : std::strtoull(&text[position + 1 + label.size()], nullptr, 10);
 }
 
 struct Seen {
@@ -102,20 +97,16 @@ void ProcessTree::kill_and_reap() {
   }
 }
 
-std::uint64_t ProcessTree::memory(std::uint64_t exact_above) {
-  const std::vector<pid_t> processes = descendants();
-  const auto total = [&](bool exact) {
-    std::uint64_t kibibytes = 0;
-    for (const pid_t process : processes) {
-      // A process can close its map to others, but not its status.
-      const std::string map = exact ? read_proc(process, "smaps_rollup") : "";
-      kibibytes +=
-          map.empty() ? number_after(read_proc(process, "status"), "VmRSS:") : number_after(map, "Pss:");
-    }
-    return kibibytes * 1024;
-  };
-  const std::uint64_t resident = total(false);
-  return resident > exact_above ? total(true) : resident;
+std::uint64_t memory_of(const std::vector<pid_t>& processes, bool exact) {
+  std::uint64_t kibibytes = 0;
+  for (const pid_t process : processes) {
+    const std::string map = exact ? read_proc(process, "smaps_rollup") : "";
+    const std::uint64_t share = number_after(map, "Pss_Anon:") + number_after(map, "Pss_Shmem:");
+    // A process can close its map to others, but not its status.
+    const std::string status = share == 0 ? read_proc(process, "status") : "";
+    kibibytes += share + number_after(status, "RssAnon:") + number_after(status, "RssShmem:");
+  }
+  return kibibytes * 1024;
 }
 
 }  // namespace souk

@@ -21,13 +21,13 @@ class ProcessTree {
   /// Returns when this process has no child left.
   void kill_and_reap();
 
-  /// The memory in use, in bytes. Shared pages are counted more than once unless the total passes
-  /// `exact_above`.
-  std::uint64_t memory(std::uint64_t exact_above);
-
  private:
   /// Processes known to be someone else's, with the inode that tells them from a later holder of the id.
   std::map<pid_t, ino_t> strangers_;
 };
+
+/// In bytes, without the pages of files, which the kernel can take back. Unless `exact`, which is slow, a
+/// page counts once for each process that shares it.
+std::uint64_t memory_of(const std::vector<pid_t>& processes, bool exact);
 
 }  // namespace souk

@@ -5,15 +5,14 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <filesystem>
 
+#include "platform/files/directory_identity.hpp"
 #include "platform/process/ending.hpp"
 #include "platform/process/launch.hpp"
 
 namespace souk {
 namespace {
 
-constexpr Duration weigh_interval = 100ms;
 constexpr Duration sweep_interval = 50ms;
 
 Duration duration_of(const timeval& time) {
@@ -22,16 +21,11 @@ Duration duration_of(const timeval& time) {
 
 std::string_view name_of(std::string_view assignment) { return assignment.substr(0, assignment.find('=')); }
 
-/// A guest sees less than the node does. The python of a virtual environment is a link, and if that leads out
-/// of sight, the search along PATH would go on to another.
+/// A guest sees less than the node does, and a path may have gone since the node made its offer. Without its
+/// environment's python, a task would go on along PATH to another.
 void require_paths(const std::vector<std::string>& paths) {
   for (const std::string& path : paths) {
-    std::error_code failure;
-    const std::string python = path + "/bin/python";
-    for (const std::string& needed : {path, std::filesystem::is_symlink(python, failure) ? python : path}) {
-      if (!std::filesystem::exists(needed, failure))
-        throw Error(Fault::input, fmt::format("{}lacks {}", refusal_subject, needed));
-    }
+    if (!path_exists(path)) throw Error(Fault::operation, fmt::format("{}lacks {}", refusal_subject, path));
   }
 }
 
@@ -121,7 +115,7 @@ void Run::start_tar(const char* mode, int input, int output) try {
 }
 
 void Run::start_program(Instant now) {
-  if (order_.persona.is_guest) require_paths(order_.paths);
+  require_paths(order_.paths);
   if (!order_.workspace.empty()) order_.directory = order_.workspace;
   if (order_.directory.empty()) order_.directory = scratch_.emplace(tools_.scratch_root).path();
   std::vector<std::string>& environment = order_.environment;
@@ -135,6 +129,7 @@ void Run::start_program(Instant now) {
     return order_.discard[stream] ? tools_.null_device : output_.open(stream);
   };
   result_.started = clock_.wall();
+  memory_.start(now);
   child_ = launch({order_.arguments,
                    environment,
                    order_.directory,
@@ -142,7 +137,6 @@ void Run::start_program(Instant now) {
                    {tools_.null_device, sink(Stream::out), sink(Stream::err)}});
   child_status_.reset();
   resumed_at_ = now;
-  if (order_.limits.memory > 0) weigh_at_ = now + weigh_interval;
   phase_ = Phase::running;
 }
 
@@ -172,14 +166,13 @@ void Run::judge(int status) {
   result_.run_time = run_time(clock_.now());
   if (WIFEXITED(status)) result_.exit_code = WEXITSTATUS(status);
   if (WIFSIGNALED(status)) result_.signal = WTERMSIG(status);
+  result_.max_rss = std::max(result_.max_rss, memory_.peak());
+  if (!told_to_end_ && memory_.was_killed_by_kernel(result_)) told_to_end_ = Ending::out_of_memory;
   if (judge_ending(result_, told_to_end_, checkpoint_ && !abandoned_) == Ending::checkpointed) {
     phase_ = Phase::packing;
     return start_tar("-cf", tools_.null_device, output_.open(Stream::checkpoint));
   }
-  if (result_.ending == Ending::out_of_memory) {
-    result_.detail = fmt::format("its limit was {} MiB and its peak {} MiB", order_.limits.memory >> 20,
-                                 result_.max_rss >> 20);
-  }
+  if (result_.ending == Ending::out_of_memory) result_.detail = memory_.explain(result_.max_rss);
   report_end();
 }
 
@@ -200,12 +193,7 @@ void Run::enforce_limits(Instant now) {
   if (!told_to_end_ && next_limit() > 0s && run_time(now) >= next_limit()) {
     end_for(next_limit() == order_.limits.time ? Ending::time_limit : Ending::checkpointed, now, false);
   }
-  if (now >= weigh_at_) {
-    const std::uint64_t memory = tools_.tree.memory(order_.limits.memory);
-    result_.max_rss = std::max(result_.max_rss, memory);
-    if (memory > order_.limits.memory) end_for(Ending::out_of_memory, now, true);
-    weigh_at_ = now + weigh_interval;
-  }
+  if (now >= memory_.deadline()) look_at_processes(now);
   // A program that lost its lease during a routine checkpoint has not had its chance.
   if (told_to_end_ == Ending::checkpointed && resumed_at_ == never)
     kill_at_ = now + order_.limits.grace + sweep_interval;
@@ -215,6 +203,13 @@ void Run::enforce_limits(Instant now) {
   }
   // A program must run to act on SIGTERM, but nothing runs without a lease.
   set_paused(now >= order_.lease_end || (pause_wanted_ && !told_to_end_), now);
+}
+
+void Run::look_at_processes(Instant now) {
+  const std::vector<pid_t> processes = tools_.tree.descendants();
+  if (memory_.weigh(processes)) return end_for(Ending::out_of_memory, now, true);
+  if (const auto news = memory_.take_news()) tools_.channel.send({MemoryInUse::type, pack(*news)});
+  sessions_.look_at(processes);
 }
 
 void Run::set_paused(bool paused, Instant now) {
@@ -264,11 +259,11 @@ void Run::send_output(Instant now) {
 
 Instant Run::deadline() const {
   if (phase_ != Phase::running) return output_.deadline();
-  Instant earliest = std::min({output_.deadline(), kill_at_, weigh_at_, sweep_at_});
+  Instant earliest = std::min({output_.deadline(), kill_at_, sweep_at_});
   if (resumed_at_ == never) return earliest;
   if (!told_to_end_ && next_limit() > 0s)
     earliest = std::min(earliest, resumed_at_ + next_limit() - result_.run_time);
-  return std::min(earliest, order_.lease_end);
+  return std::min({earliest, order_.lease_end, memory_.deadline()});
 }
 
 }  // namespace souk

@@ -3,6 +3,8 @@
 
 #include "platform/process/captured_output.hpp"
 #include "platform/process/channel.hpp"
+#include "platform/process/memory_watch.hpp"
+#include "platform/process/priority.hpp"
 #include "platform/process/private_directory.hpp"
 #include "platform/process/process_tree.hpp"
 
@@ -25,6 +27,7 @@ class Run {
   void on(const CheckpointPiece& piece);
   void on(const SteerProcess& steering);
   void on(const StopProcess& stop);
+  void on(const ShedMemory& order) { memory_.on(order); }
   void on(const WantOutput& /*request*/) { output_.allow_piece(); }
 
   /// Does whatever is due.
@@ -42,6 +45,7 @@ class Run {
   bool reap();
   void judge(int status);
   void enforce_limits(Instant now);
+  void look_at_processes(Instant now);
   void set_paused(bool paused, Instant now);
   void end_for(Ending reason, Instant now, bool at_once);
   void fail(Ending ending, std::string detail);
@@ -55,6 +59,8 @@ class Run {
   StartProcess order_;
   Phase phase_ = Phase::receiving;
   CapturedOutput output_;
+  MemoryWatch memory_{order_};
+  SessionWatch sessions_;
   ProcessResult result_;
   std::optional<PrivateDirectory> scratch_;
   std::optional<PrivateDirectory> checkpoint_;
@@ -69,7 +75,6 @@ class Run {
   /// Why the program was told to end, if it was.
   std::optional<Ending> told_to_end_;
   Instant kill_at_ = never;
-  Instant weigh_at_ = never;
   Instant sweep_at_ = never;
 };
 

@@ -23,20 +23,6 @@ constexpr std::array system_directories{"/usr",  "/etc", "/opt",   "/sys",   "/b
 constexpr uid_t first_stranger = 0x7000'0000;
 constexpr uid_t strangers = 0x0800'0000;
 
-/// A directory within a system directory is mounted by a path that is also the host's. Whoever can turn that
-/// path into a link can have the directory mounted over the libraries that the keeper starts with.
-void require_fixed_path(const fs::path& path) {
-  if (!is_in_system(path)) return;
-  for (fs::path above = path.parent_path(); above.has_relative_path(); above = above.parent_path()) {
-    struct stat status {};
-    if (lstat(above.c_str(), &status) != 0 || (status.st_uid != 0 && status.st_uid != geteuid()) ||
-        (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-      throw Error(Fault::input, fmt::format("cannot show {} in a sandbox while other users may change {}",
-                                            path.string(), above.string()));
-    }
-  }
-}
-
 }  // namespace
 
 bool is_in_system(const fs::path& path) {
@@ -45,13 +31,13 @@ bool is_in_system(const fs::path& path) {
 }
 
 Sandbox::Sandbox(const StartProcess& order, const Privacy& privacy)
-    : privacy_(privacy), runs_in_place_(!order.directory.empty()) {
+    : privacy_(privacy), runs_in_place_(!order.directory.empty()), gpus_(order.devices) {
   const std::string& account = order.persona.account;
   if (runs_in_place_) lent_.push_back(open_lent_directory(order.directory, account, privacy));
   for (const std::string& text : order.paths) {
     const fs::path path = fs::path(text).lexically_normal();
     const auto holds_it = [&](const LentDirectory& lent) { return lies_within(path, lent.path); };
-    if (is_in_system(path) || std::ranges::any_of(lent_, holds_it)) continue;
+    if (is_always_shown(path) || std::ranges::any_of(lent_, holds_it)) continue;
     LentDirectory needed = open_lent_directory(path, account, privacy);
     if (std::ranges::any_of(lent_,
                             [&](const LentDirectory& lent) { return lies_within(lent.path, needed.path); }))
@@ -74,14 +60,33 @@ Sandbox::Sandbox(const StartProcess& order, const Privacy& privacy)
   user_.shell = "/bin/sh";
 }
 
+bool Sandbox::is_always_shown(const fs::path& path) const {
+  return is_in_system(path) || privacy_.is_shared(path);
+}
+
+/// A directory within one that is always shown is mounted by a path that is also the host's. Whoever can turn
+/// that path into a link can have the directory mounted over the libraries that the keeper starts with.
+void Sandbox::require_fixed_path(const fs::path& path) const {
+  for (fs::path above = path.parent_path(); is_always_shown(above); above = above.parent_path()) {
+    struct stat status {};
+    if (lstat(above.c_str(), &status) != 0 || (status.st_uid != 0 && status.st_uid != geteuid()) ||
+        (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
+      throw Error(Fault::input, fmt::format("cannot show {} in a sandbox while other users may change {}",
+                                            path.string(), above.string()));
+    }
+  }
+}
+
 std::vector<std::string> Sandbox::prepare_command(const std::string& box) {
-  add({"bwrap", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--new-session", "--die-with-parent"});
+  add({"bwrap", "--unshare-pid", "--as-pid-1", "--unshare-ipc", "--die-with-parent"});
   // The keeper starts as root, and needs this one right to stop being root.
   if (geteuid() == 0) add({"--cap-drop", "ALL", "--cap-add", "CAP_SETUID"});
   show_system(box);
   add({"--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--tmpfs", "/dev/shm"});
   add({"--bind", box + "/tmp", "/tmp", "--dir", "/run", "--bind", box + "/files", guest_files});
   add({"--dir", "/var", "--symlink", "../tmp", "/var/tmp"});
+  show_gpus();
+  show_shared();
   for (std::size_t index = 0; index < lent_.size(); ++index) {
     show(lent_[index], runs_in_place_ && index == 0 && lent_[index].is_writable(),
          fmt::format("{}/lent-{}", box, index));
@@ -115,6 +120,26 @@ void Sandbox::show_system(const std::string& box) {
                                  << std::ifstream("/etc/passwd").rdbuf();
   chmod((box + "/passwd").c_str(), 0644);
   add({"--ro-bind", box + "/passwd", "/etc/passwd"});
+}
+
+void Sandbox::show_gpus() {
+  if (gpus_.empty()) return;
+  for (const std::string& device : gpus_) add({"--dev-bind", device, device});
+  for (const char* device : {"/dev/nvidiactl", "/dev/nvidia-uvm", "/dev/nvidia-uvm-tools"})
+    add({"--dev-bind-try", device, device});
+}
+
+/// A directory comes before those within it, which it shows already.
+void Sandbox::show_shared() {
+  std::vector<fs::path> shown;
+  for (const auto& entry : privacy_.shared()) {
+    const fs::path& path = entry.first;
+    if (is_in_system(path) || (!shown.empty() && lies_within(path, shown.back()))) continue;
+    shown.push_back(path);
+    add({"--dir", path.parent_path(), path == entry.second ? "--ro-bind-try" : "--symlink", entry.second,
+         path});
+    for (const fs::path& hidden : privacy_.hidden_within(path)) hide(hidden);
+  }
 }
 
 void Sandbox::show(const LentDirectory& directory, bool writable, const std::string& spare_path) {

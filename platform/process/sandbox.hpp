@@ -30,12 +30,17 @@ class Sandbox {
  private:
   void add(std::initializer_list<std::string> words) { command_.insert(command_.end(), words); }
   void show_system(const std::string& box);
+  void show_shared();
+  void show_gpus();
+  bool is_always_shown(const std::filesystem::path& path) const;
+  void require_fixed_path(const std::filesystem::path& path) const;
   void show(const LentDirectory& directory, bool writable, const std::string& spare_path);
   void hide(const std::filesystem::path& directory);
 
   const Privacy& privacy_;
   UnixUser user_;
   bool runs_in_place_;
+  std::vector<std::string> gpus_;
   /// The job's directory, if there is one, comes first.
   std::vector<LentDirectory> lent_;
   std::vector<std::string> command_;

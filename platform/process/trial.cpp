@@ -10,7 +10,9 @@ std::string try_guest(Nursery& nursery, const CheckPaths& request) try {
   std::optional<std::string> problem;
   Channel keeper(
       nursery.make_keeper(), poller,
-      [&](const Frame& frame) { problem = unpack<ProcessEnded>(frame.body).result.detail; },
+      [&](const Frame& frame) {
+        if (frame.last) problem = unpack<ProcessEnded>(frame.body).result.detail;
+      },
       [&] { problem = keeper_was_killed; });
   const StartProcess order{.arguments = {"true"},
                            .directory = request.directory ? request.directory->path : "",

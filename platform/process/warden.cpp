@@ -46,9 +46,11 @@ void Warden::pass_in(const Frame& frame) {
 
 void Warden::pass_out(const Frame& frame) try {
   const bool has_ended = frame.type == ProcessEnded::type;
-  const std::uint64_t run =
-      has_ended ? unpack<ProcessEnded>(frame.body).run : unpack<ProcessOutput>(frame.body).run;
-  is_broken_ |= run != run_ || (!has_ended && frame.type != ProcessOutput::type);
+  const bool is_weight = frame.type == MemoryInUse::type;
+  const std::uint64_t run = has_ended   ? unpack<ProcessEnded>(frame.body).run
+                            : is_weight ? unpack<MemoryInUse>(frame.body).run
+                                        : unpack<ProcessOutput>(frame.body).run;
+  is_broken_ |= run != run_ || (is_weight ? frame.last : !has_ended && frame.type != ProcessOutput::type);
   if (is_broken_) return;
   if (has_ended || frame.last) take_back_workspace();
   node_.send(frame);

@@ -39,8 +39,9 @@ bool travels_by_default(const std::string& name) {
 }
 
 bool is_reserved(const std::string& name) {
-  constexpr std::array names{"SOUK_JOB",  "SOUK_TASK", "SOUK_LINE",       "SOUK_NODE", "SOUK_ATTEMPT",
-                             "SOUK_CPUS", "SOUK_JOIN", "SOUK_CHECKPOINT", "PWD"};
+  constexpr std::array names{"SOUK_JOB",     "SOUK_TASK",           "SOUK_LINE", "SOUK_NODE",
+                             "SOUK_ATTEMPT", "SOUK_CPUS",           "SOUK_JOIN", "SOUK_CHECKPOINT",
+                             "PWD",          "CUDA_VISIBLE_DEVICES"};
   return std::ranges::find(names, name) != names.end();
 }
 
@@ -48,7 +49,11 @@ std::vector<std::string> paths_needed_by(const Environment& environment) {
   std::vector<std::string> paths;
   for (const char* name : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
     const auto found = environment.find(name);
-    if (found != environment.end() && found->second.starts_with('/')) paths.push_back(found->second);
+    if (found == environment.end() || !found->second.starts_with('/')) continue;
+    paths.push_back(found->second);
+    // The folder alone may be an empty mount point, or its python a link to one that is not installed.
+    const std::string python = found->second + "/bin/python";
+    if (access(python.c_str(), F_OK) == 0) paths.push_back(python);
   }
   return paths;
 }

@@ -19,7 +19,8 @@ bool travels_by_default(const std::string& name);
 /// Set for each task by its node, or holding an invitation.
 bool is_reserved(const std::string& name);
 
-/// The active conda or virtual environments. A node without them would quietly run another Python.
+/// The active conda or virtual environments, each with its Python if it has one here. A node without them
+/// would quietly run another Python.
 std::vector<std::string> paths_needed_by(const Environment& environment);
 
 }  // namespace souk

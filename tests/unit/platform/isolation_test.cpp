@@ -124,10 +124,11 @@ TEST_F(SandboxTest, ShowsALentEnvironmentReadOnlyUnlessItsPythonLeadsOutOfSight)
   const std::string environment = root / "venv";
   fs::create_directories(environment + "/bin");
   leave_pass(environment, "alice");
-  const StartProcess order{.environment = {"V=" + environment}, .paths = {environment}};
+  StartProcess order{.environment = {"V=" + environment}, .paths = {environment}};
   EXPECT_EQ(output_of("ls $V; touch $V/new || echo refused", order), "bin\nrefused\n");
   write_file(root / "python", "");
   fs::create_symlink(root / "python", environment + "/bin/python");
+  order.paths.push_back(environment + "/bin/python");
   EXPECT_TRUE(mentions(output_of("true", order), "lacks " + environment + "/bin/python"));
 }
 
