@@ -37,7 +37,8 @@ class ArchiveWriter final : public codec::Writer {
 
 class ArchiveReader final : public codec::Reader {
  public:
-  explicit ArchiveReader(std::streambuf& buffer) : buffer_(buffer), archive_(buffer, flags) {}
+  explicit ArchiveReader(std::streambuf& buffer)
+      : Reader(buffer.in_avail()), buffer_(buffer), archive_(buffer, flags) {}
 
   std::uint64_t get_unsigned() override { return get<std::uint64_t>(); }
   std::int64_t get_signed() override { return get<std::int64_t>(); }

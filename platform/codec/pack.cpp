@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::size_t max_depth = 16;
 constexpr std::size_t long_string = 4096;
+constexpr std::size_t usual_size = 120;
 
 struct Sink {
   Bytes bytes;
@@ -36,7 +37,7 @@ class PackWriter final : public codec::Writer {
 
 class PackReader final : public codec::Reader {
  public:
-  explicit PackReader(const msgpack::object& root) { open_[0] = {&root, &root + 1}; }
+  PackReader(const msgpack::object& root, std::size_t size) : Reader(size) { open_[0] = {&root, &root + 1}; }
 
   std::uint64_t get_unsigned() override { return next().as<std::uint64_t>(); }
   std::int64_t get_signed() override { return next().as<std::int64_t>(); }
@@ -69,6 +70,7 @@ bool refer_to_input(msgpack::type::object_type /*type*/, std::size_t /*size*/, v
 
 Bytes pack_source(codec::Source source) {
   Sink sink;
+  sink.bytes.reserve(usual_size);
   PackWriter writer(sink);
   source.walk(writer, source.value);
   return std::move(sink.bytes);
@@ -84,7 +86,7 @@ void unpack_into(std::string_view bytes, codec::Target target) {
     const msgpack::object root =
         msgpack::unpack(zone, bytes.data(), size, used, refer_to_input, nullptr, limit);
     if (used != size) throw DecodeError("bytes follow the value");
-    PackReader reader(root);
+    PackReader reader(root, size);
     target.walk(reader, target.value);
   } catch (const msgpack::unpack_error& error) {
     throw DecodeError(std::string("bad MessagePack: ") + error.what());

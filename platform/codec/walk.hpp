@@ -37,6 +37,20 @@ class Reader {
   virtual std::size_t begin_list() = 0;
   /// Passes over a field that a later release added.
   virtual void skip() = 0;
+
+  /// An empty list of one byte can stand for a record of a thousand, so elements are counted before they
+  /// are made.
+  void count_elements(std::size_t length, std::size_t element_size) {
+    if (length > memory_left_ / element_size) throw DecodeError("a value would take too much memory");
+    memory_left_ -= length * element_size;
+  }
+
+ protected:
+  /// No value with all its fields comes near this, since each field takes at least a byte.
+  explicit Reader(std::size_t input_size) : memory_left_(64 * input_size + (1 << 20)) {}
+
+ private:
+  std::size_t memory_left_;
 };
 
 struct IgnoreFields {
@@ -71,6 +85,10 @@ concept Map = requires {
 template <class T>
 concept Growable = requires(T value) {
   value.clear();
+};
+template <class T>
+concept Reservable = requires(T value) {
+  value.reserve(1);
 };
 /// A closed enumeration names its last value with `last_of`; an open one, such as an id, does not.
 template <class T>
@@ -146,9 +164,12 @@ T narrow(Wide wide) {
 
 template <class T>
 void read_elements(Reader& reader, T& value) {
-  // The claimed length reserves nothing: each element must really be there.
   const std::size_t length = reader.begin_list();
-  if constexpr (Growable<T>) value.clear();
+  if constexpr (Growable<T>) {
+    reader.count_elements(length, sizeof(typename T::value_type));
+    value.clear();
+  }
+  if constexpr (Reservable<T>) value.reserve(length);
   for (std::size_t index = 0; index < length; ++index) {
     if constexpr (Optional<T>) {
       value = read_new<typename T::value_type>(reader);

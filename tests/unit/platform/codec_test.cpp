@@ -148,6 +148,13 @@ TEST(Codec, GarbledInputRaisesNothingButDecodeError) {
   }
 }
 
+TEST(Codec, EmptyRecordsCannotStandForFarMoreMemoryThanTheyTake) {
+  const Bytes hollow = pack(std::vector<std::vector<int>>(100'000));
+  EXPECT_EQ(unpack<std::vector<std::uint64_t>>(pack(std::vector<int>(100'000))).size(), 100'000);
+  EXPECT_TRUE(mentions(failure_of([&] { unpack<std::vector<EveryType>>(hollow); }), "too much memory"));
+  EXPECT_EQ(unpack<std::vector<EveryType>>(pack(std::vector<EveryType>(20'000))).size(), 20'000);
+}
+
 TEST(ValueCount, CountsTheElementsOfNestedListsTogether) {
   const Bytes bytes = pack(std::vector<std::vector<int>>(10, std::vector<int>(10)));
   EXPECT_TRUE(has_at_most_values(bytes, 110));
