@@ -51,7 +51,7 @@ void Poller::forget(int descriptor) {
 
 void Poller::interrupt() const { eventfd_write(interrupts_.get(), 1); }
 
-void Poller::wait(Instant deadline) {
+bool Poller::wait(Instant deadline) {
   // A timer that is set too early costs one idle turn; setting it on every turn costs more.
   if (deadline < armed_for_) {
     const auto micros = std::max(deadline.time_since_epoch(), Duration(1)).count();
@@ -69,6 +69,7 @@ void Poller::wait(Instant deadline) {
     const auto handler = found->second;  // a copy, since a handler may forget itself
     handler();
   }
+  return count >= 0;
 }
 
 }  // namespace souk

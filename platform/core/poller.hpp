@@ -22,8 +22,9 @@ class Poller {
   /// Makes `wait` return. The only method that other threads may call.
   void interrupt() const;
 
-  /// Sleeps until something is ready or `deadline` has come, then runs the handlers.
-  void wait(Instant deadline);
+  /// Sleeps until something is ready or `deadline` has come, then runs the handlers. False if a signal cut
+  /// that short.
+  bool wait(Instant deadline);
 
  private:
   Descriptor epoll_;

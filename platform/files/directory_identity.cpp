@@ -9,9 +9,12 @@
 namespace souk {
 
 std::string boot_id() {
-  std::string id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
-  return id;
+  static const std::string known = [] {
+    std::string id;
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+    return id;
+  }();
+  return known;
 }
 
 std::optional<DirectoryIdentity> identify_directory(const std::string& path) {

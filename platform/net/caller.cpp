@@ -9,7 +9,7 @@
 
 namespace souk {
 
-struct Caller::Sockets {
+struct CurveCaller::Sockets {
   zmq::socket_t dealer{zmq_context(), zmq::socket_type::dealer};
   zmq::socket_t monitor;
 
@@ -20,13 +20,7 @@ struct Caller::Sockets {
   ~Sockets() { zmq_socket_monitor(dealer.handle(), nullptr, 0); }
 };
 
-Caller::Caller(const std::string& local_endpoint) : sockets_(std::make_unique<Sockets>()) {
-  sockets_->dealer.set(zmq::sockopt::reconnect_ivl, 5);
-  sockets_->dealer.set(zmq::sockopt::reconnect_ivl_max, 100);
-  sockets_->dealer.connect(local_endpoint);
-}
-
-Caller::Caller(const std::string& endpoint, const KeyText& node_key, const KeyPair& own)
+CurveCaller::CurveCaller(const std::string& endpoint, const KeyText& node_key, const KeyPair& own)
     : sockets_(std::make_unique<Sockets>()) {
   static std::atomic<int> monitors = 0;
   const std::string events = fmt::format("inproc://caller-{}", ++monitors);
@@ -38,27 +32,29 @@ Caller::Caller(const std::string& endpoint, const KeyText& node_key, const KeyPa
   dial(sockets_->dealer, endpoint, node_key, own);
 }
 
-Caller::~Caller() = default;
+CurveCaller::~CurveCaller() = default;
 
-std::uint64_t Caller::send(const Envelope& question) {
-  send_call(sockets_->dealer, pack(Call{++calls_, question}));
+std::uint64_t CurveCaller::send(const Envelope& question) {
+  send_tagged(sockets_->dealer, pack(Call{++calls_, question}), Tag::call);
   return calls_;
 }
 
-std::optional<Envelope> Caller::receive(std::uint64_t number, Duration timeout) try {
+std::optional<Envelope> CurveCaller::receive(std::uint64_t number, Duration timeout) try {
   const HostClock clock;
   const Instant deadline = clock.now() + timeout;
   std::array<zmq::pollitem_t, 2> items{
       {{sockets_->dealer.handle(), 0, ZMQ_POLLIN, 0}, {sockets_->monitor.handle(), 0, ZMQ_POLLIN, 0}}};
   while (!refused_ && clock.now() < deadline) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - clock.now());
-    zmq::poll(items.data(), sockets_->monitor ? 2 : 1, std::max(left, 0ms));
+    zmq::poll(items.data(), items.size(), std::max(left, 0ms));
     if (items[1].revents != 0) read_event();
-    zmq::message_t message;
-    if (items[0].revents == 0 || !sockets_->dealer.recv(message, zmq::recv_flags::dontwait)) continue;
-    const auto content = untagged(message);
-    if (!content || content->second != Tag::call) continue;
-    auto answer = unpack<Call>(content->first);
+    Frames frames;
+    if (items[0].revents != 0)
+      std::ignore =
+          zmq::recv_multipart(sockets_->dealer, std::back_inserter(frames), zmq::recv_flags::dontwait);
+    const TaggedMessage message(frames);
+    if (message.tag() != Tag::call) continue;
+    auto answer = unpack<Call>(message.bytes());
     if (answer.number == number) return std::move(answer.envelope);
   }
   return std::nullopt;
@@ -67,7 +63,7 @@ std::optional<Envelope> Caller::receive(std::uint64_t number, Duration timeout) 
   return std::nullopt;
 }
 
-void Caller::read_event() {
+void CurveCaller::read_event() {
   Frames frames;
   if (!zmq::recv_multipart(sockets_->monitor, std::back_inserter(frames))) return;
   std::uint16_t event = 0;

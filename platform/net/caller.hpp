@@ -10,18 +10,25 @@ namespace souk {
 
 class Caller {
  public:
-  /// To the node's own socket, on this host.
-  explicit Caller(const std::string& local_endpoint);
-  /// Over the network, encrypted.
-  Caller(const std::string& endpoint, const KeyText& node_key, const KeyPair& own);
-  ~Caller();
+  virtual ~Caller() = default;
 
   /// Returns the call's number.
-  std::uint64_t send(const Envelope& question);
+  virtual std::uint64_t send(const Envelope& question) = 0;
   /// Waits for the answer to that call. Nothing on a timeout, a signal or a refusal.
-  std::optional<Envelope> receive(std::uint64_t number, Duration timeout);
+  virtual std::optional<Envelope> receive(std::uint64_t number, Duration timeout) = 0;
   /// Whether whoever listens there has turned this caller's key away.
-  bool was_refused() const { return refused_; }
+  virtual bool was_refused() const { return false; }
+};
+
+/// Over the network, encrypted.
+class CurveCaller final : public Caller {
+ public:
+  CurveCaller(const std::string& endpoint, const KeyText& node_key, const KeyPair& own);
+  ~CurveCaller() override;
+
+  std::uint64_t send(const Envelope& question) override;
+  std::optional<Envelope> receive(std::uint64_t number, Duration timeout) override;
+  bool was_refused() const override { return refused_; }
   /// Whether it failed to prove that it is the node it should be.
   bool met_stranger() const { return met_stranger_; }
 

@@ -126,27 +126,29 @@ void CurveTransport::authenticate(Frames& request) {
 
 void CurveTransport::on_inbound(Frames& frames) {
   const KeyText key = peer_key(frames.back());
-  if (const auto call = joined_call(frames))
-    return gate_->accept(*listener_, frames.front().to_string(), *call, key);
-  const auto content = untagged(frames.back());
-  if (!content) return;
-  const auto [bytes, tag] = *content;
+  const TaggedMessage message({frames.begin() + 1, frames.end()});
+  if (message.tag() == Tag::call) {
+    const auto reply = [this, route = frames.front().to_string()](const Bytes& answer) {
+      listener_->send(route, answer, Tag::call);
+    };
+    return gate_->accept(reply, message.bytes(), key);
+  }
+
   // Checked for each message, since a connection may outlive its node's membership.
   if (!roster_.admits_node(key)) return;
   const NodeId node = node_id_of(key);
   inbound_[node] = frames.front().to_string_view();
-  if (tag == Tag::ping) listener_->send(inbound_[node], tagged({}, Tag::pong));
-  if (tag == Tag::packet) on_packet_(node, bytes);
+  if (message.tag() == Tag::ping) listener_->send(inbound_[node], {}, Tag::pong);
+  if (message.tag() == Tag::packet) on_packet_(node, message.bytes());
 }
 
-void CurveTransport::on_outbound(NodeId node, const zmq::message_t& message) {
+void CurveTransport::on_outbound(NodeId node, const Frames& frames) {
   Outbound& outbound = outbound_.at(node);
   if (!std::exchange(outbound.answered, true)) --next_endpoint_[node];
   outbound.last_heard = outbound.last_used = clock_.now();
   outbound.unanswered_since = never;
-  const auto content = untagged(message);
-  if (content && content->second == Tag::packet && !roster_.is_removed(node))
-    on_packet_(node, content->first);
+  const TaggedMessage message(frames);
+  if (message.tag() == Tag::packet && !roster_.is_removed(node)) on_packet_(node, message.bytes());
 }
 
 bool CurveTransport::send(NodeId node, const Bytes& packet) {
@@ -156,14 +158,14 @@ bool CurveTransport::send(NodeId node, const Bytes& packet) {
   Outbound* outbound =
       inbound == inbound_.end() || outbound_.contains(node) ? tend_outbound(node, now) : nullptr;
   if (outbound != nullptr && outbound->answered && outbound->unanswered_since > now - doubt_after) {
-    return outbound->socket->send(tagged(packet, Tag::packet));
+    return outbound->socket->send(packet, Tag::packet);
   }
   if (inbound != inbound_.end()) {
-    if (listener_->send(inbound->second, tagged(packet, Tag::packet))) return true;
+    if (listener_->send(inbound->second, packet, Tag::packet)) return true;
     inbound_.erase(inbound);
     return send(node, packet);
   }
-  if (outbound != nullptr) outbound->socket->send(tagged(packet, Tag::packet));
+  if (outbound != nullptr) outbound->socket->send(packet, Tag::packet);
   return false;
 }
 
@@ -184,7 +186,7 @@ CurveTransport::Outbound* CurveTransport::tend_outbound(NodeId node, Instant now
   }
   outbound.last_used = now;
   if (std::max(outbound.last_heard, outbound.pinged_at) + ping_interval <= now) {
-    outbound.socket->send(tagged({}, Tag::ping));
+    outbound.socket->send({}, Tag::ping);
     outbound.pinged_at = now;
     outbound.unanswered_since = std::min(outbound.unanswered_since, now);
   }
@@ -194,7 +196,7 @@ CurveTransport::Outbound* CurveTransport::tend_outbound(NodeId node, Instant now
 void CurveTransport::redial(NodeId node, Outbound& outbound, const KeyText& key) {
   outbound = {.endpoints = std::move(outbound.endpoints), .attempts = outbound.attempts + 1};
   outbound.socket = std::make_unique<PolledSocket>(
-      zmq::socket_type::dealer, poller_, [this, node](Frames& frames) { on_outbound(node, frames.back()); });
+      zmq::socket_type::dealer, poller_, [this, node](Frames& frames) { on_outbound(node, frames); });
   outbound.socket->raw().set(zmq::sockopt::sndhwm, max_queued_packets);
   outbound.socket->raw().set(zmq::sockopt::rcvhwm, max_queued_packets);
   dial(outbound.socket->raw(), outbound.endpoints[next_endpoint_[node]++ % outbound.endpoints.size()], key,

@@ -13,6 +13,8 @@ class message_t;
 
 namespace souk {
 
+class PolledSocket;
+
 class CurveTransport final : public Transport {
  public:
   using PacketHandler = std::function<void(NodeId, std::string_view)>;
@@ -42,7 +44,7 @@ class CurveTransport final : public Transport {
   void listen_on(const std::string& listen);
   void authenticate(std::vector<zmq::message_t>& request);
   void on_inbound(std::vector<zmq::message_t>& frames);
-  void on_outbound(NodeId node, const zmq::message_t& message);
+  void on_outbound(NodeId node, const std::vector<zmq::message_t>& frames);
   Outbound* tend_outbound(NodeId node, Instant now);
   void redial(NodeId node, Outbound& outbound, const KeyText& key);
   void close_idle(Instant now);

@@ -1,7 +1,7 @@
 #include "platform/net/gate.hpp"
 
 #include "platform/membership/membership_protocol.hpp"
-#include "platform/net/socket.hpp"
+#include "platform/net/local_socket.hpp"
 
 namespace souk {
 namespace {
@@ -10,28 +10,39 @@ constexpr Duration call_lifetime = 10min;
 
 }  // namespace
 
-void Gate::Pending::answer(const Envelope& envelope) const {
-  socket->send(route, tagged(pack(Call{number, envelope}), Tag::call));
-}
+void Gate::Pending::answer(const Envelope& envelope) const { reply(pack(Call{number, envelope})); }
 
 void Gate::Pending::refuse(const Refusal& refusal) const { answer(make_envelope({}, {}, refusal)); }
 
-Gate::Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox,
+Gate::Gate(const std::string& local_socket, const Roster& roster, Poller& poller, Mailbox& mailbox,
            CallPolicy policy)
     : roster_(roster),
       mailbox_(mailbox),
       policy_(std::move(policy)),
+      poller_(poller),
+      listener_(listen_locally(local_socket)),
       serial_(HostClock().wall().time_since_epoch().count()) {
-  local_ = std::make_unique<PolledSocket>(zmq::socket_type::router, poller, [this](Frames& frames) {
-    if (const auto call = joined_call(frames))
-      accept(*local_, frames.front().to_string(), *call, roster_.own().contact.key);
-  });
-  local_->raw().set(zmq::sockopt::maxmsgsize, std::int64_t{max_packet_size});
-  local_->raw().set(zmq::sockopt::backlog, 4096);
-  local_->raw().bind(local_endpoint);
+  poller_.watch(listener_.get(), [this] { admit_local_caller(); });
 }
 
-Gate::~Gate() = default;
+Gate::~Gate() { poller_.forget(listener_.get()); }
+
+void Gate::admit_local_caller() {
+  for (const std::uint64_t departed : std::exchange(departed_callers_, {})) local_callers_.erase(departed);
+  Descriptor socket = accept_locally(listener_);
+  if (!socket) return;
+  const std::uint64_t caller = ++serial_;
+  const Reply reply = [this, caller](const Bytes& bytes) {
+    if (const auto found = local_callers_.find(caller); found != local_callers_.end())
+      found->second.send({}, bytes);
+  };
+  local_callers_.try_emplace(
+      caller, std::move(socket), poller_,
+      [this, reply](const Frame& frame) {
+        take({reply, roster_.own().contact.key, true}, frame.body);
+      },
+      [this, caller] { departed_callers_.push_back(caller); }, max_call_size);
+}
 
 std::string Gate::account_of(const KeyText& key) const {
   const Member* node = roster_.find(node_id_of(key));
@@ -42,13 +53,14 @@ std::string Gate::account_of(const KeyText& key) const {
 
 bool Gate::admits(const KeyText& key) const { return roster_.admits_node(key) || roster_.admits_login(key); }
 
-void Gate::accept(PolledSocket& socket, std::string route, std::string_view bytes, const KeyText& key) try {
+void Gate::take(Pending call, std::string_view bytes) try {
   auto [number, envelope] = unpack<Call>(bytes);
-  Pending call{&socket, std::move(route), key, number, HostClock().now()};
+  call.number = number;
+  call.since = HostClock().now();
   if (envelope.holds<Join>() || envelope.holds<LogIn>()) return accept_admission(std::move(call), envelope);
   // Checked for each call, since a connection may outlive its key.
-  if (admits(key)) return accept_question(std::move(call), std::move(envelope));
-  if (roster_.is_revoked(account_of(key))) call.refuse(revoked_login(account_of(key)));
+  if (admits(call.key)) return accept_question(std::move(call), std::move(envelope));
+  if (roster_.is_revoked(account_of(call.key))) call.refuse(revoked_login(account_of(call.key)));
 } catch (const DecodeError&) {
   // There may be no call number to answer to.
 }
@@ -68,7 +80,7 @@ void Gate::accept_question(Pending call, Envelope envelope) {
     if (*node == this_node) *node = roster_.self();
   }
   if (roster_.find(envelope.to.node) == nullptr) return;
-  const Credentials caller{account_of(call.key), call.socket == local_.get()};
+  const Credentials caller{account_of(call.key), call.is_local};
   if (const auto refusal = policy_(roster_, caller, envelope)) return call.refuse(*refusal);
   post(std::move(call), caller.account, std::move(envelope));
 }

@@ -3,17 +3,15 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 
 #include "platform/core/poller.hpp"
 #include "platform/membership/roster.hpp"
 #include "platform/net/call.hpp"
+#include "platform/process/channel.hpp"
 
 namespace souk {
-
-class PolledSocket;
 
 struct Credentials {
   std::string account;
@@ -29,20 +27,25 @@ class Gate final : public Service {
   /// For each account. Past it, the account's oldest call goes unanswered.
   static constexpr std::size_t max_pending = 16'384;
 
-  /// Whoever can open `local_endpoint`, or holds a node's key, acts as that node's owner.
-  Gate(const std::string& local_endpoint, const Roster& roster, Poller& poller, Mailbox& mailbox,
+  /// Whoever can open `local_socket`, or holds a node's key, acts as that node's owner.
+  Gate(const std::string& local_socket, const Roster& roster, Poller& poller, Mailbox& mailbox,
        CallPolicy policy);
   ~Gate() override;
 
+  /// Sends bytes back the way that a call came.
+  using Reply = std::function<void(const Bytes&)>;
+
   /// A call that came over the network, from the holder of `key`.
-  void accept(PolledSocket& socket, std::string route, std::string_view bytes, const KeyText& key);
+  void accept(Reply reply, std::string_view bytes, const KeyText& key) {
+    take({std::move(reply), key}, bytes);
+  }
   void handle(const Envelope& envelope) override;
 
  private:
   struct Pending {
-    PolledSocket* socket;
-    std::string route;
+    Reply reply;
     KeyText key;
+    bool is_local = false;
     std::uint64_t number = 0;
     Instant since;
 
@@ -53,6 +56,8 @@ class Gate final : public Service {
   /// The account that the key belongs or belonged to. Empty for a guest's.
   std::string account_of(const KeyText& key) const;
   bool admits(const KeyText& key) const;
+  void admit_local_caller();
+  void take(Pending call, std::string_view bytes);
   void accept_admission(Pending call, const Envelope& envelope);
   void accept_question(Pending call, Envelope envelope);
   void post(Pending call, const std::string& account, Envelope envelope);
@@ -60,7 +65,10 @@ class Gate final : public Service {
   const Roster& roster_;
   Mailbox& mailbox_;
   CallPolicy policy_;
-  std::unique_ptr<PolledSocket> local_;
+  Poller& poller_;
+  Descriptor listener_;
+  std::map<std::uint64_t, Channel> local_callers_;
+  std::vector<std::uint64_t> departed_callers_;
   /// By account, as an address names it, and then by serial.
   std::map<std::uint64_t, std::map<std::uint64_t, Pending>> pending_;
   /// Starts from the time, so that an answer to a call before a restart matches none after it.

@@ -16,13 +16,13 @@ constexpr Duration turn = 20ms;
 /// Tries all the inviter's addresses at once. Nothing if the key was refused.
 std::optional<Envelope> ask(const Contact& inviter, const KeyPair& keys, const Envelope& request) {
   const auto endpoints = endpoints_to_try(inviter);
-  std::list<Caller> callers;
+  std::list<CurveCaller> callers;
   for (const std::string& endpoint : endpoints) {
     callers.emplace_back(endpoint, inviter.key, keys).send(request);
   }
   const HostClock clock;
   for (const Instant deadline = clock.now() + join_timeout; clock.now() < deadline;) {
-    for (Caller& caller : callers) {
+    for (CurveCaller& caller : callers) {
       const std::optional<Envelope> answer = caller.receive(1, turn);
       if (!answer) continue;
       const bool is_spent =
@@ -30,8 +30,8 @@ std::optional<Envelope> ask(const Contact& inviter, const KeyPair& keys, const E
       return is_spent ? std::nullopt : answer;
     }
     // The invitation may have been used up by this very node, at another of the addresses.
-    if (std::ranges::any_of(callers, &Caller::was_refused)) return std::nullopt;
-    if (std::ranges::all_of(callers, &Caller::met_stranger)) {
+    if (std::ranges::any_of(callers, &CurveCaller::was_refused)) return std::nullopt;
+    if (std::ranges::all_of(callers, &CurveCaller::met_stranger)) {
       throw Error(Fault::input,
                   fmt::format("the node at {} is not the one that made this invitation; get a new "
                               "one with `souk invite`",

@@ -8,6 +8,7 @@ namespace souk {
 namespace {
 
 constexpr int messages_per_turn = 256;
+constexpr std::size_t frame_size = 64 << 10;
 constexpr int max_sockets = 16'384;
 
 }  // namespace
@@ -18,38 +19,29 @@ zmq::context_t& zmq_context() {
   return *context;
 }
 
-zmq::message_t tagged(std::string_view bytes, Tag tag) {
-  zmq::message_t message(bytes.size() + 1);
-  *std::copy(bytes.begin(), bytes.end(), message.data<char>()) = static_cast<char>(tag);
-  return message;
-}
-
-std::optional<std::pair<std::string_view, Tag>> untagged(const zmq::message_t& message) {
-  const std::string_view bytes = message.to_string_view();
-  if (bytes.empty()) return std::nullopt;
-  return std::pair(bytes.substr(0, bytes.size() - 1), static_cast<Tag>(bytes.back()));
-}
-
-void send_call(zmq::socket_t& dealer, std::string_view call) {
-  constexpr std::size_t piece = max_packet_size / 2;
-  for (; call.size() > piece; call.remove_prefix(piece)) {
-    if (!dealer.send(zmq::buffer(call.substr(0, piece)),
-                     zmq::send_flags::dontwait | zmq::send_flags::sndmore))
-      return;
+bool send_tagged(zmq::socket_t& socket, std::string_view bytes, Tag tag) {
+  for (; bytes.size() > frame_size; bytes.remove_prefix(frame_size)) {
+    if (!socket.send(zmq::buffer(bytes, frame_size), zmq::send_flags::dontwait | zmq::send_flags::sndmore))
+      return false;
   }
-  std::ignore = dealer.send(tagged(call, Tag::call), zmq::send_flags::dontwait);
+  zmq::message_t last(bytes.size() + 1);
+  *std::copy(bytes.begin(), bytes.end(), last.data<char>()) = static_cast<char>(tag);
+  return socket.send(last, zmq::send_flags::dontwait).has_value();
 }
 
-std::optional<Bytes> joined_call(const Frames& frames) {
-  const auto last = untagged(frames.back());
+TaggedMessage::TaggedMessage(std::span<const zmq::message_t> frames) {
   std::size_t size = 0;
   for (const zmq::message_t& frame : frames) size += frame.size();
-  if (!last || last->second != Tag::call || size > max_call_size) return std::nullopt;
-  Bytes call;
-  call.reserve(size);
-  for (std::size_t index = 1; index + 1 < frames.size(); ++index) call += frames[index].to_string_view();
-  call += last->first;
-  return call;
+  if (frames.empty() || frames.back().empty()) return;
+  last_ = frames.back().to_string_view();
+  const auto tag = static_cast<Tag>(last_.back());
+  if (size > (tag == Tag::call ? max_call_size : max_packet_size)) return;
+  tag_ = tag;
+  last_.remove_suffix(1);
+  if (frames.size() == 1) return;
+  joined_.reserve(size);
+  for (const zmq::message_t& frame : frames) joined_ += frame.to_string_view();
+  joined_.pop_back();
 }
 
 void allow_address_family_of(zmq::socket_t& socket, const std::string& endpoint) {
@@ -92,16 +84,23 @@ void PolledSocket::receive_available() {
   poller_.revisit(descriptor_);
 }
 
-bool PolledSocket::send(zmq::message_t message) {
+bool PolledSocket::send(std::string_view bytes, Tag tag) {
   // ZMQ_FD signals only an edge, and a send can swallow it.
   poller_.revisit(descriptor_);
-  return socket_.send(message, zmq::send_flags::dontwait).has_value();
+  return send_tagged(socket_, bytes, tag);
 }
 
-bool PolledSocket::send(std::string_view first_frame, zmq::message_t message) try {
+bool PolledSocket::send(std::string_view route, std::string_view bytes, Tag tag) {
+  return send_first_frame(route) && send_tagged(socket_, bytes, tag);
+}
+
+bool PolledSocket::send(std::string_view topic, zmq::message_t message) {
+  return send_first_frame(topic) && socket_.send(message, zmq::send_flags::dontwait);
+}
+
+bool PolledSocket::send_first_frame(std::string_view frame) try {
   poller_.revisit(descriptor_);
-  return socket_.send(zmq::buffer(first_frame), zmq::send_flags::dontwait | zmq::send_flags::sndmore) &&
-         send(std::move(message));
+  return socket_.send(zmq::buffer(frame), zmq::send_flags::dontwait | zmq::send_flags::sndmore).has_value();
 } catch (const zmq::error_t& error) {
   if (error.num() != EHOSTUNREACH) throw;
   return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <zmq.hpp>
 
 #include "platform/core/poller.hpp"
@@ -16,14 +17,24 @@ using Frames = std::vector<zmq::message_t>;
 enum class Tag : char { packet = 'P', ping = '?', pong = '!', call = 'C' };
 
 zmq::context_t& zmq_context();
-zmq::message_t tagged(std::string_view bytes, Tag tag);
-/// Nothing for an empty message.
-std::optional<std::pair<std::string_view, Tag>> untagged(const zmq::message_t& message);
 
-/// A call goes in as many frames as keep each below a packet's size. Never blocks, and may drop it.
-void send_call(zmq::socket_t& dealer, std::string_view call);
-/// From what a ROUTER received. Nothing unless it is a call, and no larger than one may be.
-std::optional<Bytes> joined_call(const Frames& frames);
+/// Never blocks, and returns false if the message was dropped. A long one goes in several frames, so that the
+/// receiver decrypts one while the sender encrypts the next.
+bool send_tagged(zmq::socket_t& socket, std::string_view bytes, Tag tag);
+
+class TaggedMessage {
+ public:
+  /// The frames must outlive it. With more bytes than a message with their tag may have, it has no tag.
+  explicit TaggedMessage(std::span<const zmq::message_t> frames);
+
+  Tag tag() const { return tag_; }
+  std::string_view bytes() const { return joined_.empty() ? last_ : joined_; }
+
+ private:
+  Tag tag_{};
+  std::string_view last_;
+  Bytes joined_;
+};
 
 /// Connects as a CURVE client, which sends nothing to a server without the key `server_key`.
 void dial(zmq::socket_t& socket, const std::string& endpoint, const KeyText& server_key, const KeyPair& own);
@@ -42,10 +53,12 @@ class PolledSocket {
 
   zmq::socket_t& raw() { return socket_; }
   /// Never blocks. Returns false if the message was dropped.
-  bool send(zmq::message_t message);
-  bool send(std::string_view first_frame, zmq::message_t message);
+  bool send(std::string_view bytes, Tag tag);
+  bool send(std::string_view route, std::string_view bytes, Tag tag);
+  bool send(std::string_view topic, zmq::message_t message);
 
  private:
+  bool send_first_frame(std::string_view frame);
   void receive_available();
 
   zmq::socket_t socket_;

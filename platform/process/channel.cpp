@@ -5,9 +5,12 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <span>
 
 namespace souk {
 namespace {
+
+constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 
 struct Header {
   std::uint32_t size;
@@ -32,27 +35,35 @@ Channel::Channel(Descriptor socket, Poller& poller, std::function<void(Frame)> o
       on_close_(std::move(on_close)),
       largest_frame_(largest_frame) {
   poller_.watch(socket_.get(), [this] {
-    if (waiting_for_room_) write_pending();
+    if (!outgoing_.empty()) write_pending();
     read_available();
   });
 }
 
 Channel::~Channel() { poller_.forget(socket_.get()); }
 
-void Channel::send(const Frame& frame) {
+void Channel::send(MessageType type, std::string_view body, bool last) {
   if (!socket_) return;
-  const Header header{static_cast<std::uint32_t>(frame.body.size()), frame.type, frame.last ? 1U : 0U};
-  outgoing_.append(reinterpret_cast<const char*>(&header), sizeof header).append(frame.body);
-  if (!waiting_for_room_) write_pending();
+  Header header{static_cast<std::uint32_t>(body.size()), type, last ? 1U : 0U};
+  std::array<iovec, 2> parts{{{&header, sizeof header}, {const_cast<char*>(body.data()), body.size()}}};
+  const msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
+  std::size_t sent =
+      outgoing_.empty() ? std::max<ssize_t>(0, sendmsg(socket_.get(), &message, send_flags)) : 0;
+  if (sent == sizeof header + body.size()) return;
+  if (outgoing_.empty()) poller_.watch_for_room(socket_.get(), true);
+  for (const iovec& part : parts) {
+    const std::size_t skipped = std::min(sent, part.iov_len);
+    outgoing_.append(static_cast<const char*>(part.iov_base) + skipped, part.iov_len - skipped);
+    sent -= skipped;
+  }
 }
 
 void Channel::write_pending() {
-  const ssize_t written =
-      ::send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-  if (written > 0) outgoing_.erase(0, static_cast<std::size_t>(written));
-  if (waiting_for_room_ != outgoing_.empty()) return;
-  waiting_for_room_ = !outgoing_.empty();
-  poller_.watch_for_room(socket_.get(), waiting_for_room_);
+  written_ += std::max<ssize_t>(
+      0, ::send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, send_flags));
+  if (written_ < outgoing_.size() / 2) return;
+  outgoing_ = outgoing_.substr(std::exchange(written_, 0));
+  if (outgoing_.empty()) poller_.watch_for_room(socket_.get(), false);
 }
 
 void Channel::close() {
@@ -62,19 +73,30 @@ void Channel::close() {
 }
 
 void Channel::read_available() {
-  std::array<char, 128 << 10> buffer;
-  const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+  // The rest of a long frame goes straight to its place.
+  std::array<char, 16 << 10> buffer;
+  const std::span<char> place =
+      missing_ > 0 ? std::span(unfinished_.body).last(missing_) : std::span<char>(buffer);
+  const ssize_t count = recv(socket_.get(), place.data(), place.size(), MSG_DONTWAIT);
   if (count < 0 && errno == EAGAIN) return;
   if (count <= 0) return close();
-  incoming_.append(buffer.data(), static_cast<std::size_t>(count));
-  std::size_t used = 0;
-  for (Header header{}; incoming_.size() - used >= sizeof header; used += sizeof header + header.size) {
-    std::memcpy(&header, incoming_.data() + used, sizeof header);
+  if (missing_ == 0) return take_frames(std::exchange(incoming_, {}).append(buffer.data(), count));
+  missing_ -= count;
+  if (missing_ == 0) on_frame_(std::move(unfinished_));
+}
+
+void Channel::take_frames(std::string_view bytes) {
+  for (Header header{}; bytes.size() >= sizeof header;) {
+    std::memcpy(&header, bytes.data(), sizeof header);
     if (header.size > largest_frame_) return close();
-    if (incoming_.size() - used - sizeof header < header.size) break;
-    on_frame_({header.type, incoming_.substr(used + sizeof header, header.size), header.last != 0});
+    const std::string_view start = bytes.substr(sizeof header, header.size);
+    bytes.remove_prefix(sizeof header + start.size());
+    missing_ = header.size - start.size();
+    unfinished_ = {header.type, Bytes(start), header.last != 0};
+    unfinished_.body.resize(header.size);
+    if (missing_ == 0) on_frame_(std::move(unfinished_));
   }
-  incoming_.erase(0, used);
+  incoming_ = bytes;
 }
 
 }  // namespace souk

@@ -1,4 +1,4 @@
-// Framed messages over a stream socket, between a node and a keeper. Neither side ever blocks on it.
+// Framed messages over a stream socket, between a node and a process on its host. Neither side blocks.
 #pragma once
 
 #include <cstdint>
@@ -28,21 +28,26 @@ class Channel {
   Channel& operator=(const Channel&) = delete;
   ~Channel();
 
-  void send(const Frame& frame);
+  void send(MessageType type, std::string_view body, bool last = false);
+  void send(const Frame& frame) { send(frame.type, frame.body, frame.last); }
 
  private:
   void write_pending();
   void read_available();
   void close();
+  void take_frames(std::string_view bytes);
 
   Descriptor socket_;
   Poller& poller_;
   std::function<void(Frame)> on_frame_;
   std::function<void()> on_close_;
   std::size_t largest_frame_;
+  /// The start of a header, or else a frame that lacks `missing_` bytes.
   Bytes incoming_;
+  Frame unfinished_;
+  std::size_t missing_ = 0;
   Bytes outgoing_;
-  bool waiting_for_room_ = false;
+  std::size_t written_ = 0;
 };
 
 }  // namespace souk

@@ -18,7 +18,7 @@ struct RealEndpoint {
     roster.merge({.contact = transport.contact(), .name = "first", .gateway = roster.self()});
   }
 
-  std::string local_endpoint() const { return "ipc://" + directory / "socket"; }
+  std::string local_endpoint() const { return directory / "socket"; }
 
   TemporaryDirectory directory;
   RealLoop loop;

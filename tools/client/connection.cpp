@@ -46,7 +46,7 @@ Connection::Connection(StateDirectory directory) : directory_(std::move(director
   process_ = require_node(directory_);
   keys_ = key_pair_of(read_key(directory_));
   self_ = node_id_of(keys_.public_key);
-  local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
+  local_.emplace(directory_.socket_path(StateDirectory::call_socket, process_));
 }
 
 Caller* Connection::login_line() {
@@ -75,9 +75,9 @@ std::optional<Envelope> Connection::exchange(const Envelope& question, Duration 
   const std::optional<pid_t> process = directory_.running_node();
   if (local_ && process && *process != process_) {
     process_ = *process;
-    local_.emplace(directory_.endpoint(StateDirectory::call_socket, process_));
+    local_.emplace(directory_.socket_path(StateDirectory::call_socket, process_));
   }
-  Caller* const caller = login_ ? login_line() : process ? &*local_ : detour();
+  Caller* const caller = login_ ? login_line() : process ? static_cast<Caller*>(&*local_) : detour();
   if (caller == nullptr) {
     std::this_thread::sleep_for(slice);
     return std::nullopt;

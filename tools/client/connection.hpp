@@ -7,8 +7,8 @@
 
 #include "platform/membership/roster.hpp"
 #include "platform/net/call.hpp"
-#include "platform/net/caller.hpp"
 #include "platform/net/keys.hpp"
+#include "platform/net/local_caller.hpp"
 #include "tools/client/login.hpp"
 #include "tools/client/state_directory.hpp"
 
@@ -75,8 +75,8 @@ class Connection {
   std::optional<Login> login_;
   std::optional<Login::Line> line_;
   pid_t process_ = 0;
-  std::optional<Caller> local_;
-  std::optional<Caller> detour_;
+  std::optional<LocalCaller> local_;
+  std::optional<CurveCaller> detour_;
   std::size_t detours_tried_ = 0;
   KeyPair keys_;
   NodeId self_{};

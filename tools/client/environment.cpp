@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace souk {
 
@@ -29,13 +30,17 @@ Environment own_environment() {
   return parse_environment(assignments);
 }
 
-bool travels_by_default(const std::string& name) {
+Environment travelling_environment() {
   constexpr std::array names{
       "PATH",        "LD_LIBRARY_PATH", "PYTHONPATH",        "PYTHONHOME", "PERL5LIB",   "R_LIBS",
       "R_LIBS_USER", "CLASSPATH",       "JAVA_HOME",         "LANG",       "LANGUAGE",   "TZ",
       "VIRTUAL_ENV", "CONDA_PREFIX",    "CONDA_DEFAULT_ENV", "LC_ALL",     "LC_COLLATE", "LC_CTYPE",
       "LC_MESSAGES", "LC_MONETARY",     "LC_NUMERIC",        "LC_TIME"};
-  return std::ranges::find(names, name) != names.end();
+  Environment environment;
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name)) environment[name] = value;
+  }
+  return environment;
 }
 
 bool is_reserved(const std::string& name) {

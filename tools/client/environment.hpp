@@ -15,7 +15,7 @@ Environment own_environment();
 
 /// Paths, locale, and conda and virtualenv activation: no token in a shell reaches another machine by
 /// default.
-bool travels_by_default(const std::string& name);
+Environment travelling_environment();
 /// Set for each task by its node, or holding an invitation.
 bool is_reserved(const std::string& name);
 

@@ -246,8 +246,7 @@ JobSpec new_job(std::vector<Bytes> command) {
                .numbers = TaskNumbers::from_one_to(1),
                .directory = *here};
   umask(spec.recipe.umask);
-  Environment environment = own_environment();
-  std::erase_if(environment, [](const auto& entry) { return !travels_by_default(entry.first); });
+  const Environment environment = travelling_environment();
   spec.recipe.environment = assignments_of(environment);
   spec.recipe.needs.paths = paths_needed_by(environment);
   return spec;

@@ -27,7 +27,7 @@ auto with_public_errors(const Action& action) try {
 }
 
 Arguments arguments_of(std::vector<std::string> command, const std::vector<Option>& options) {
-  const std::vector<souk::Option> known = submission_options();
+  static const std::vector<souk::Option> known = submission_options();
   Arguments arguments{.operands = std::move(command)};
   for (const Option& option : options) {
     const auto refuse = [&](std::string_view why) {

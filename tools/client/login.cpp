@@ -68,7 +68,7 @@ std::string Login::create(const StateDirectory& directory, const Invitation& inv
 
 void Login::call(const Contact& node, std::vector<Line>& lines) const {
   for (const std::string& endpoint : endpoints_to_try(node)) {
-    lines.push_back({std::make_unique<Caller>(endpoint, node.key, kept_.keys), node_id_of(node.key)});
+    lines.push_back({std::make_unique<CurveCaller>(endpoint, node.key, kept_.keys), node_id_of(node.key)});
     lines.back().caller->send(make_envelope(address_at(this_node, kinds::census), {}, AskRoster{}));
   }
 }

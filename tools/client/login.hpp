@@ -18,7 +18,7 @@ class Login {
  public:
   /// A connection to a node that has just answered.
   struct Line {
-    std::unique_ptr<Caller> caller;
+    std::unique_ptr<CurveCaller> caller;
     NodeId node{};
     Members roster;
   };

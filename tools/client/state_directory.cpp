@@ -100,11 +100,11 @@ std::optional<pid_t> StateDirectory::running_node() const {
   return holder.l_pid;
 }
 
-std::string StateDirectory::endpoint(const std::string& socket, pid_t node) const {
+std::string StateDirectory::socket_path(const std::string& socket, pid_t node) const {
   const std::string direct = file(socket);
   // A socket's path must be short. The node works in its directory, which gives a short way there.
-  if (direct.size() < sizeof(sockaddr_un::sun_path)) return "ipc://" + direct;
-  return fmt::format("ipc:///proc/{}/cwd/{}", node, socket);
+  if (direct.size() < sizeof(sockaddr_un::sun_path)) return direct;
+  return fmt::format("/proc/{}/cwd/{}", node, socket);
 }
 
 }  // namespace souk

@@ -48,7 +48,10 @@ class StateDirectory {
   /// Not to be called by the process that holds the lock, which would lose it.
   std::optional<pid_t> running_node() const;
   /// The ZeroMQ endpoint of one of the running node's sockets.
-  std::string endpoint(const std::string& socket, pid_t node) const;
+  std::string socket_path(const std::string& socket, pid_t node) const;
+  std::string endpoint(const std::string& socket, pid_t node) const {
+    return "ipc://" + socket_path(socket, node);
+  }
 
  private:
   std::filesystem::path path_;

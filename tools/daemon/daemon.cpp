@@ -131,7 +131,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   std::mt19937_64 random(identity.incarnation ^ static_cast<std::uint64_t>(roster.self()));
   Container container({clock, store, roster, std::ref(random), [](std::string_view /*event*/) {}},
                       identity.incarnation, transport);
-  Gate gate(fmt::format("ipc://{}", StateDirectory::call_socket), roster, poller, container, screen_call);
+  Gate gate(StateDirectory::call_socket, roster, poller, container, screen_call);
   Topic topic(fmt::format("ipc://{}", StateDirectory::price_socket), address_at(roster.self(), kinds::ticker),
               poller, container);
   ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);

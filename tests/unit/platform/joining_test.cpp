@@ -8,6 +8,7 @@
 #include "platform/membership/membership_agent.hpp"
 #include "platform/net/caller.hpp"
 #include "platform/net/listen_address.hpp"
+#include "platform/net/local_caller.hpp"
 #include "platform/store/sqlite_store.hpp"
 #include "tests/support/failure.hpp"
 #include "tests/support/inbox.hpp"
@@ -38,7 +39,7 @@ struct InvitingNode : RealEndpoint {
   Invitation invite() {
     const KeyPair ticket = generate_key_pair();
     const Envelope answer = serve([&] {
-      Caller caller(local_endpoint());
+      LocalCaller caller(local_endpoint());
       const Envelope question =
           make_envelope(address_at(this_node, kinds::membership), {}, Invite{ticket.public_key, 1, 1h});
       return caller.receive(caller.send(question), RealLoop::patience).value();
@@ -82,7 +83,8 @@ TEST(Joining, AGuestMayAskNothingButToJoin) {
   const Invitation invitation = node.invite();
   const KeyPair own = generate_key_pair();
   node.serve([&] {
-    Caller caller(invitation.inviter.loopback, invitation.inviter.key, key_pair_of(invitation.secret_key));
+    CurveCaller caller(invitation.inviter.loopback, invitation.inviter.key,
+                       key_pair_of(invitation.secret_key));
     caller.send(make_envelope(address_at(this_node, kinds::membership), {}, Invite{"smuggled", 1, 1h}));
     const Join request{.member = {{own.public_key}, "guest"}};
     return caller.receive(caller.send(make_envelope({}, {}, request)), RealLoop::patience).value();
@@ -99,13 +101,13 @@ TEST(Gate, OneAccountsUnansweredCallsDoNotPushOutAnothers) {
   Gate gate(node.local_endpoint(), node.roster, node.loop.poller, calls, allow_every_call);
   node.transport.deliver_to([](NodeId, std::string_view) {}, gate);
   const Envelope question = make_envelope(address_at(this_node, kinds::membership), {}, AskPeople{});
-  const auto ask = [&](Caller& caller, std::size_t times) {
+  const auto ask = [&](CurveCaller& caller, std::size_t times) {
     const std::size_t total = calls.envelopes.size() + times;
     while (times-- > 0) caller.send(question);
     node.loop.run_until([&] { return calls.envelopes.size() == total; });
   };
-  Caller owner(node.local_endpoint());
-  Caller busy(node.transport.contact().loopback, node.keys.public_key, alice);
+  LocalCaller owner(node.local_endpoint());
+  CurveCaller busy(node.transport.contact().loopback, node.keys.public_key, alice);
   ask(owner, 1);
   while (calls.envelopes.size() <= Gate::max_pending + 1) ask(busy, 200);
   gate.handle(make_envelope(calls.envelopes.front().from, {}, Agreed{}));
