@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace souk {
 namespace {
@@ -98,6 +99,25 @@ std::vector<double> spread_rate(std::span<const Lot> lots, double rate) {
   std::vector<double> bids(lots.size());
   std::ranges::transform(ramps, bids.begin(),
                          [&](const Ramp& ramp) { return ramp.slope > 0 ? ramp.at(level) : 0; });
+  return bids;
+}
+
+std::vector<double> divide_fixed_bid(std::span<const Pitch> pitches, double rate) {
+  std::vector<double> bids;
+  std::vector<Lot> lots;
+  double usable_value = 0;
+  for (const Pitch& pitch : pitches) {
+    auto tasks = static_cast<double>(std::min<std::uint64_t>(pitch.tasks, pitch.slots));
+    if (tasks * pitch.floor > rate) tasks = std::ceil(rate / pitch.floor - 1e-9);
+    rate -= bids.emplace_back(std::min(rate, tasks * pitch.floor));
+    lots.push_back({pitch.speed * pitch.slots, pitch.rivalry, tasks > 0 ? tasks / pitch.slots : 0});
+    usable_value += pitch.speed * tasks;
+  }
+  if (usable_value <= 0) return bids;
+  const std::vector<double> spread = spread_rate(lots, rate);
+  const double spare = std::max(0.0, rate - std::accumulate(spread.begin(), spread.end(), 0.0));
+  for (std::size_t index = 0; index < bids.size(); ++index)
+    bids[index] += spread[index] + spare * lots[index].value * lots[index].usable / usable_value;
   return bids;
 }
 

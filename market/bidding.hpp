@@ -1,6 +1,7 @@
 // The bids that are best for a buyer, in closed form. Rates are in credits an hour, and times in hours.
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -45,5 +46,20 @@ struct Lot {
 std::vector<double> spread_rate(std::span<const Lot> lots, double rate);
 /// The share of each lot to win, so as to have `value` at the least rate; or all that is usable.
 std::vector<double> cheapest_shares(std::span<const Lot> lots, double value);
+
+/// A node where a job with a fixed bid has tasks.
+struct Pitch {
+  std::uint64_t tasks = 0;
+  /// How many of them the node could run at once.
+  std::uint32_t slots = 0;
+  double speed = 1;
+  /// For one task.
+  double floor = 0;
+  double rivalry = 0;
+};
+
+/// Bids that add up to `rate`. Floors come first, in order, since a task that pays part of one runs only part
+/// of the time. The rest is spread, and what is of no use now is bid all the same, against rivals to come.
+std::vector<double> divide_fixed_bid(std::span<const Pitch> pitches, double rate);
 
 }  // namespace souk

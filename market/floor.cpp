@@ -15,7 +15,7 @@ constexpr double step = 1.25;
 constexpr double first_share = 0.125;
 constexpr double least_floor = 1e-3;
 /// Earnings that differ by less count as equal.
-constexpr double tolerance = 0.01;
+constexpr double noise = 0.01;
 
 /// The highest floor at which the bids buy as many cores as with none. Infinite if nobody wants any.
 double bearable_floor(double cores, std::span<const Bid> bids) {
@@ -49,8 +49,8 @@ bool AutoFloor::observe(double cores, std::span<const Bid> bids, Instant now) {
 
 void AutoFloor::review(double ceiling) {
   // A rise goes on unless it lost money, and a cut only if it gained some.
-  const bool lost = earned_ < earned_before_ * (1 - tolerance);
-  const bool gained = earned_ > earned_before_ * (1 + tolerance);
+  const bool lost = earned_ < earned_before_ * (1 - noise);
+  const bool gained = earned_ > earned_before_ * (1 + noise);
   const bool is_idle = earned_ == 0 && ceiling == 0;
   rising_ = !is_idle && (rising_ ? !lost : !gained);
   earned_before_ = std::exchange(earned_, 0);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 #include "market/bidding.hpp"
 #include "market/prospect.hpp"
@@ -34,7 +33,7 @@ class Planner {
       : job_(job), nodes_(nodes), prospect_(job, nodes) {}
 
   Strategy at_default(Verdict verdict) const { return {{}, outlook(default_mandates(), verdict)}; }
-  Strategy at_fixed_bid(Rate rate) const;
+
   Strategy within_budget() const;
   Strategy within_deadline(Duration time_left) const;
 
@@ -112,18 +111,6 @@ Outlook Planner::outlook(const Mandates& mandates, Verdict verdict) const {
     outlook.verdict = Verdict::unknown;
   }
   return outlook;
-}
-
-/// What is of no use now is bid all the same, against rivals to come.
-Strategy Planner::at_fixed_bid(Rate rate) const {
-  const std::vector<double> bids = spread_rate(lots(), rate.credits());
-  const double spare = std::max(0.0, rate.credits() - std::accumulate(bids.begin(), bids.end(), 0.0));
-  const double demand = prospect_.demand();
-  const Mandates mandates = for_each_node([&](std::size_t index, const NodeView& node) {
-    const Rate bid = rate_of(bids[index] + (demand > 0 ? spare * prospect_.demand(index) / demand : 0));
-    return Mandate{node.cores, bid, bid};
-  });
-  return {mandates, outlook(mandates, Verdict::feasible)};
 }
 
 /// Each node's part of the work is one leg. What they cost together is the same in parallel as in sequence.
@@ -215,7 +202,7 @@ Strategy Planner::within_deadline(Duration time_left) const {
 
 Strategy plan_bids(const JobView& job, std::span<const NodeView> nodes) {
   const Planner planner(job, nodes);
-  if (job.aim.fixed_bid) return planner.at_fixed_bid(*job.aim.fixed_bid);
+
   if (job.aim.time_left) return planner.within_deadline(*job.aim.time_left);
   if (job.aim.budget) return planner.within_budget();
   return planner.at_default(Verdict::feasible);
@@ -229,11 +216,11 @@ NodeRank rank_node(const Aim& aim, const Prediction& task, const NodeView& node,
   const double cost = hours * node.task_cores * price;
   // A job with money to spend can buy a whole task's cores, if its own tasks leave room.
   const double queueing = std::max(1.0, demand / node.cores);
-  if (!aim.fixed_bid && aim.time_left) {
+  if (aim.time_left) {
     const bool is_late = hours * queueing > in_hours(*aim.time_left);
     return {is_busy, is_late, cost * queueing, hours};
   }
-  if (!aim.fixed_bid && aim.budget) return {is_busy, cost > aim.budget->whole(), hours * queueing, cost};
+  if (aim.budget) return {is_busy, cost > aim.budget->whole(), hours * queueing, cost};
   const double cores = cores_won(aim.fixed_bid.value_or(node.default_bid).credits(), demand, node);
   if (cores <= 0) return {is_busy, true, cost, hours};
   // Free cores go by price, and busy ones by when the task would end.

@@ -13,8 +13,8 @@
 
 namespace souk {
 
-/// With nothing set, the job is ordinary. A fixed bid overrides the others, and a deadline a budget, which
-/// then only limits what meeting the deadline may cost.
+/// With nothing set, the job is ordinary. A fixed bid goes with neither of the others. A deadline overrides a
+/// budget, which then only limits what meeting the deadline may cost.
 struct Aim {
   /// What is left of each. The time is negative once the deadline has passed.
   std::optional<Duration> time_left;
@@ -69,6 +69,7 @@ struct Strategy {
   Outlook outlook;
 };
 
+/// For a job without a fixed bid.
 Strategy plan_bids(const JobView& job, std::span<const NodeView> nodes);
 
 /// The job's next task goes to the node with the lowest rank. Nodes with room for it come first.

@@ -57,7 +57,7 @@ void Tenancy::claim(Context& context, std::uint32_t busy, std::uint64_t wanted) 
   claim.checkpoints = true;
   claim.account = needs.account;
   claim.reservation = needs.reservation;
-  claim.watches_rivals = haggler_.watches_rivals();
+  claim.watches_rivals = haggler_.has_leeway();
   if (std::exchange(claimed_, claim) != claim) context.notify(context.local(kinds::resource), claim);
 
   const bool has_news = wanted > 0 || was_bidding_ || haggler_.bill().value_or(Bill{}) != sent_;

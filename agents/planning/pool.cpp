@@ -14,6 +14,9 @@ constexpr Duration time_to_renew = 1s;
 constexpr Duration recall_interval = 50ms;
 /// A workflow queues tasks on a node on purpose, to be near their files.
 constexpr Duration patience_with_plans = 2s;
+/// Beyond this many nodes, ranges grow and plans get rarer, so that neither costs the home more each second.
+constexpr std::size_t many_nodes = 100;
+constexpr Duration plan_interval_a_node = 50us;
 constexpr std::uint32_t spare_waiting_agents = 4;
 constexpr std::uint32_t spare_waiting_agents_of_all_pools = 64;
 
@@ -299,6 +302,9 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
 Decisions Pool::plan(Instant now) {
   Decisions decisions;
   if (!wants_offers()) return decisions;
+  if (now < plan_at_) return {.review_at = plan_at_};
+  if (supplies_.size() > many_nodes)
+    plan_at_ = now + static_cast<std::int64_t>(supplies_.size()) * plan_interval_a_node;
   health_.absolve_if_all_fail(suppliers());
   std::vector<Candidate> candidates = survey(now, decisions);
   place(candidates, now, decisions);
@@ -340,12 +346,13 @@ Duration Pool::run_time_on(const Job& job, const Candidate& candidate) const {
 bool Pool::place_one(Candidate& candidate, std::uint64_t all_slots, Instant now, Decisions& decisions) {
   if (candidate.free_slots == 0 && candidate.room == 0) return false;
   const auto occupancy = occupancies_.find(candidate.node);
+  const std::uint64_t stretch = std::clamp<std::uint64_t>(supplies_.size() / many_nodes, 1, 20);
   const bool is_untried = occupancy == occupancies_.end() || candidate.free_slots > 0;
   for (const JobId& id : line_) {
     Job& job = jobs_.at(id);
     if (candidate.offer->time_left && now > latest_start(job, candidate.node)) continue;
     const std::uint64_t share = (job.queued * candidate.slots + all_slots - 1) / all_slots;
-    std::uint64_t tasks = std::max(range_size(run_time_on(job, candidate), candidate.slots, share),
+    std::uint64_t tasks = std::max(range_size(run_time_on(job, candidate), candidate.slots, share, stretch),
                                    std::min(share, candidate.free_slots));
     if (candidate.on_probation) {
       const auto is_there = [&](const auto& entry) { return entry.second.load.node == candidate.node; };

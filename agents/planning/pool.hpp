@@ -145,6 +145,7 @@ class Pool {
   std::map<NodeId, double> cores_;
   /// Agents with tasks that could be better off elsewhere.
   std::set<std::pair<JobId, Epoch>> movable_;
+  Instant plan_at_;
   Instant recall_at_;
   std::set<JobId> shoppers_;
   std::set<JobId> eager_shoppers_;

@@ -84,7 +84,9 @@ struct Renew {
   bool restless = false;
   /// Sent to a node on the chance that the job has moved there.
   bool is_guess = false;
-  SOUK_MESSAGE(Renew, asked_at, moves, receipted, restless, is_guess)
+  /// What others spend on its node, if it has a bid of its own.
+  double rivalry = 0;
+  SOUK_MESSAGE(Renew, asked_at, moves, receipted, restless, is_guess, rivalry)
 };
 
 /// What a task agent may bid and spend on its node. The limits are totals of its bill there.
@@ -107,7 +109,9 @@ struct Confirm {
   RangeSet contested;
   Terms terms;
   bool cancelled = false;
-  SOUK_MESSAGE(Confirm, asked_at, moves, tasks, contested, terms, cancelled)
+  /// How much longer than usual to hold results back, since the job has many agents.
+  Duration restraint{};
+  SOUK_MESSAGE(Confirm, asked_at, moves, tasks, contested, terms, cancelled, restraint)
 };
 
 /// Asks for a Renew at once. If it bounces, the task agent is gone.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "market/bidding.hpp"
+
 namespace souk {
 namespace {
 
@@ -29,7 +31,8 @@ Mandate fixed_at(double credits_an_hour) {
 }  // namespace
 
 Aim Bidder::aim(WallTime now) const {
-  return {spec_.deadline ? std::optional(*spec_.deadline - now) : std::nullopt, purse_.budget_left()};
+  return {spec_.deadline ? std::optional(*spec_.deadline - now) : std::nullopt, purse_.budget_left(),
+          spec_.bid};
 }
 
 Enlist Bidder::enlistment(const Context& context, const Needs& needs, std::uint32_t lane) const {
@@ -58,34 +61,26 @@ bool Bidder::receive(Context& context, const Envelope& envelope) {
          (dispatch<Cover>(envelope, on_cover) || dispatch<Survey>(envelope, on_survey));
 }
 
-/// Each node first gets the floor of the tasks that it can run at once, while the bid lasts. The rest is
-/// spread over those nodes by the same count.
 Bidder::Mandates Bidder::spread_fixed_bid() const {
-  struct Share {
-    std::uint64_t slots = 0;
-    double floor = 0;
-  };
-  std::map<NodeId, Share> shares;
-  double left = spec_.bid->credits();
-  double all_slots = 0;
+  std::map<NodeId, Pitch> by_node;
   for (const auto& [epoch, posting] : postings_.all()) {
     if (posting.lapsed) continue;
-    Share& share = shares[posting.node];
-    std::uint64_t more =
-        std::min(posting.tasks.size(), posting.slots - std::min<std::uint64_t>(share.slots, posting.slots));
-    if (static_cast<double>(more) * posting.floor > left)
-      more = static_cast<std::uint64_t>(std::ceil(left / posting.floor - 1e-9));
-    const double floor = std::min(left, static_cast<double>(more) * posting.floor);
-    share = {share.slots + more, share.floor + floor};
-    left -= floor;
-    all_slots += static_cast<double>(more);
+    Pitch& pitch = by_node[posting.node];
+    pitch = {pitch.tasks + posting.tasks.size(), std::max(pitch.slots, posting.slots), posting.speed,
+             posting.floor, std::max(pitch.rivalry, posting.rivalry)};
   }
+  std::vector<Pitch> pitches;
+  pitches.reserve(by_node.size());
+  for (const auto& [node, pitch] : by_node) pitches.push_back(pitch);
   Mandates mandates;
-  for (const auto& [node, share] : shares) {
-    mandates[node] =
-        fixed_at(share.floor + left * static_cast<double>(share.slots) / std::max(1.0, all_slots));
-  }
+  auto entry = by_node.begin();
+  for (const double bid : divide_fixed_bid(pitches, spec_.bid->credits()))
+    mandates[entry++->first] = fixed_at(bid);
   return mandates;
+}
+
+void Bidder::note_rivals(TrackedPosting& posting, double rivalry) {
+  if (differ_much(std::exchange(posting.rivalry, rivalry), rivalry) && spec_.bid) review_soon();
 }
 
 void Bidder::plan(Context& context, const Survey& survey) {
@@ -143,10 +138,10 @@ void Bidder::adopt(Context& context, Mandates mandates) {
   if (has_aim(spec_) || rate > 0) hold = std::max(hold, Credits{1});
   purse_.wish_for(std::min(hold, purse_.budget_left().value_or(hold)));
   for (auto& [epoch, posting] : postings_.all()) {
-    if (!posting.told || posting.lapsed ||
-        !differ_much(posting.told->mandate, mandate_on(posting.node, context.now())))
+    if (!posting.has_current_terms || posting.lapsed ||
+        !differ_much(posting.mandate, mandate_on(posting.node, context.now())))
       continue;
-    posting.told.reset();
+    posting.has_current_terms = false;
     context.notify(address_of(context, posting), RollCall{});
   }
 }
@@ -162,7 +157,7 @@ void Bidder::review_soon() { review_at_ = std::min(review_at_, reviewed_at_ + sh
 
 Terms Bidder::terms_for(Context& context, TrackedPosting& posting) {
   if (!spec_.bid && !has_aim(spec_)) return {};
-  if (!posting.told) review_soon();
+  if (!posting.has_current_terms) review_soon();
   if (spec_.bid && !mandates_.contains(posting.node)) adopt(context, spread_fixed_bid());
   const auto agents = static_cast<std::int64_t>(postings_.all().size());
   const auto share_of = [&](Credits left) { return Credits{(left.micro + agents - 1) / agents}; };
@@ -170,7 +165,8 @@ Terms Bidder::terms_for(Context& context, TrackedPosting& posting) {
   if (const auto left = purse_.budget_left()) terms.budget = posting.billed.total() + share_of(*left);
   if (purse_.cover_left() > Credits{})
     terms.cover = posting.billed.at_own_bid + share_of(purse_.cover_left());
-  posting.told = terms;
+  posting.has_current_terms = true;
+  posting.mandate = terms.mandate;
   return terms;
 }
 

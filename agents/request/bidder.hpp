@@ -18,6 +18,7 @@ class Bidder {
   void settle(Context& context);
   /// For an agent that is renewing its lease.
   Terms terms_for(Context& context, TrackedPosting& posting);
+  void note_rivals(TrackedPosting& posting, double rivalry);
   Aim aim(WallTime now) const;
   Enlist enlistment(const Context& context, const Needs& needs, std::uint32_t lane = 0) const;
   /// After the spec has changed.

@@ -116,7 +116,8 @@ void Dispatcher::move(Context& context, TrackedPosting& posting, const Place& pl
   posting.speed = place.speed;
   posting.floor = place.floor;
   posting.billed = {};
-  posting.told.reset();
+  posting.has_current_terms = false;
+  posting.rivalry = 0;
   posting.parked = posting.lapsed = posting.has_reported = posting.restless = false;
   posting.heard_at = posting.lapse_at = never;
   posting.roll = 0;

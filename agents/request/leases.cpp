@@ -13,6 +13,11 @@ constexpr Duration arrival_patience = 3s;
 constexpr Duration parking_time = 200ms;
 constexpr Duration inspection_interval = 500ms;
 
+/// Keeps the reports of all a job's agents to a few thousand a second.
+Duration restraint_among(std::size_t agents) {
+  return std::clamp<Duration>(static_cast<std::int64_t>(agents) * 500us - 25ms, 0s, 1s);
+}
+
 }  // namespace
 
 void Leases::load(Context& context) {
@@ -32,8 +37,10 @@ void Leases::on_departed(Context& context, Epoch epoch) {
   TrackedPosting* posting = postings_.find(epoch);
   if (posting == nullptr || posting->heard_at != never) return;
   posting->heard_at = context.now();
-  posting->lapse_at = context.now() + arrival_patience;
+  if (!posting->parked) posting->lapse_at = context.now() + arrival_patience;
   inspect_at_ = std::min(inspect_at_, context.now() + inspection_interval);
+  if (const auto renewal = std::exchange(posting->early_renewal, std::nullopt))
+    on(context, address_of(context, *posting), *renewal);
 }
 
 void Leases::on_parked(const Context& context, TrackedPosting& posting) {
@@ -49,6 +56,12 @@ void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   if (renewal.moves + 1 == posting->moves)
     return context.send(from, MoveTo{posting->node, posting->moves, posting->lease, posting->slots});
   if (renewal.moves != posting->moves || from.node != posting->node) return;
+  // The agent travels while its grant is being written, and has no lease until that is done.
+  if (posting->heard_at == never) {
+    posting->early_renewal = renewal;
+    return;
+  }
+  bidder_.note_rivals(*posting, renewal.rivalry);
   posting->roll = 0;
   posting->heard_at = context.now();
   if (!posting->parked) posting->lapse_at = context.now() + lease_and_margin(posting->lease);
@@ -60,7 +73,8 @@ void Leases::on(Context& context, const Address& from, const Renew& renewal) {
   posting->lapsed = false;
   posting->restless = renewal.restless;
   context.notify(from, Confirm{renewal.asked_at, renewal.moves, posting->tasks, posting->contested,
-                               bidder_.terms_for(context, *posting), state_.cancelled});
+                               bidder_.terms_for(context, *posting), state_.cancelled,
+                               restraint_among(postings_.all().size())});
 }
 
 /// Unless the agent is known to be gone, its scratch tasks may still be running.

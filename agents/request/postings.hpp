@@ -17,8 +17,11 @@ struct TrackedPosting : Posting {
   bool has_reported = false;
   bool restless = false;
   std::uint64_t fetching = 0;
-  /// Nothing while its terms are out of date.
-  std::optional<Terms> told;
+  std::optional<Renew> early_renewal;
+  /// What others spend on its node, in credits an hour.
+  double rivalry = 0;
+  bool has_current_terms = false;
+  std::optional<Mandate> mandate;
 
   /// Its tasks may be granted elsewhere.
   bool is_available(Instant now) const { return parked || now >= lapse_at; }

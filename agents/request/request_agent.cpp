@@ -10,6 +10,7 @@ namespace souk {
 namespace {
 
 constexpr Duration room_check_interval = 500ms;
+constexpr Epoch epochs_skipped = 1 << 20;
 /// A history holds too few jobs to know more steps than this.
 constexpr std::size_t steps_remembered = 64;
 
@@ -34,8 +35,9 @@ void RequestAgent::start(Context& context) {
   } else {
     resume(context);
   }
-  // After a restore from backup, agents may be about whose epochs this state has never heard of.
-  state_.next_epoch = std::max<Epoch>(state_.next_epoch, context.wall().time_since_epoch().count());
+  // After a crash or a restore, agents may be about whose epochs this state has never heard of.
+  state_.next_epoch = std::max<Epoch>(state_.next_epoch, context.wall().time_since_epoch().count()) +
+                      context.random() % epochs_skipped;
   if (!revival_.holds_back()) take_up_grants(context);
 }
 

@@ -15,10 +15,12 @@ class Haggler {
   std::optional<Rate> bid() const {
     if (is_over_budget()) return Rate{};
     if (!terms_.mandate || is_over_cover()) return std::nullopt;
-    if (!watches_rivals() || !rivalry_) return terms_.mandate->least;
+    if (!has_leeway() || !rivalry_) return terms_.mandate->least;
     return terms_.mandate->bid(rivalry_->rivals, rivalry_->demand, rivalry_->cores, rivalry_->floor);
   }
-  bool watches_rivals() const { return terms_.mandate && terms_.mandate->least < terms_.mandate->most; }
+  bool has_leeway() const { return terms_.mandate && terms_.mandate->least < terms_.mandate->most; }
+  bool watches_rivals() const { return terms_.mandate.has_value(); }
+  double rivalry() const { return rivalry_ ? rivalry_->rivals.rate : 0; }
   bool has_reached_a_limit() const { return is_over_budget() || is_over_cover(); }
 
   /// Nothing on a node that has never charged it.

@@ -60,6 +60,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Confirm& con
   if (confirm.cancelled && course_ == Course::parked) return dismiss(context);
   const Instant now = context.now();
   heard_at_ = now;
+  restraint_ = confirm.restraint;
   haggler_.on(confirm.terms);
   const RangeSet kept = confirm.cancelled ? RangeSet() : grant_.tasks.intersection(confirm.tasks);
   if (std::exchange(grant_.tasks, kept) != kept) outbox_.schedule(now);
@@ -72,7 +73,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Confirm& con
   }
   lease_end_ = std::max(lease_end_, confirm.asked_at + grant_.lease);
   if (has_lease(now)) {
-    if (!std::exchange(was_confirmed_, true)) outbox_.schedule(now + report_delay);
+    if (!std::exchange(was_confirmed_, true)) outbox_.schedule(now + report_delay + restraint_);
     runs_.extend_lease(context, grant_.recipe.runs_in_place() ? lease_end_ : never);
   }
   outbox_.resend_if_stalled(context, home(context), 2 * renewal_interval(grant_.lease) + 1s);
@@ -144,14 +145,18 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Bill& bill) 
   renew_at_ = std::min(renew_at_, context.now() + report_delay);
 }
 
-void TaskAgent::on(Context& /*context*/, const Address& /*from*/, const Rivalry& rivalry) {
+void TaskAgent::on(Context& context, const Address& /*from*/, const Rivalry& rivalry) {
+  const bool was_alone = haggler_.rivalry() == 0;
   haggler_.on(rivalry);
+  // Home spreads a fixed bid, and puts next to nothing on a node without rivals.
+  if (was_alone && haggler_.rivalry() > 0 && !haggler_.has_leeway())
+    renew_at_ = std::min(renew_at_, context.now() + eager_renewal_interval);
 }
 
 /// Home wants to know of charges, and of progress if it plans the bids. Each report costs it a write.
 void TaskAgent::schedule_receipts(Instant now) {
   const bool has_charges = haggler_.bill().value_or(Bill{}).total() > reported_charges_;
-  if (!outbox_.is_empty() || runs_.is_empty() || !(has_charges || haggler_.watches_rivals())) return;
+  if (!outbox_.is_empty() || runs_.is_empty() || !(has_charges || haggler_.has_leeway())) return;
   outbox_.schedule(now + std::clamp<Duration>((now - arrived_at_) / 20, 500ms, 30s));
 }
 
@@ -189,7 +194,8 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Allotment& a
       startable(context.now()).take_lowest(runs_.run_at_most(context, allotment.running));
   starting.for_each([&](TaskIndex task) { runs_.start(context, task, preparations_.take(task)); });
   grant_.tasks.erase(starting);
-  if (!starting.empty()) outbox_.schedule(context.now() + (grant_.under_suspicion ? 0s : report_delay));
+  if (!starting.empty())
+    outbox_.schedule(context.now() + (grant_.under_suspicion ? 0s : report_delay + restraint_));
   // The resource agent takes its allotment as met, so it must hear from this agent even if nothing changed.
   claim_is_known_ = false;
 }
@@ -200,13 +206,14 @@ void TaskAgent::note_ends(Context& context) {
   in_transit_.insert(checkpointed);
   if (course_ < Course::cancelled) grant_.tasks.insert(checkpointed);
   // With nothing left to start, home should hear at once: a user may be waiting, or the next tasks.
-  const bool is_urgent = grant_.tasks.empty() || !checkpointed.empty();
-  outbox_.schedule(context.now() + (is_urgent ? 0s : report_delay));
+  const bool is_urgent = (grant_.tasks.empty() && runs_.is_empty()) || !checkpointed.empty();
+  outbox_.schedule(context.now() +
+                   (is_urgent ? 0s : restraint_ + (grant_.tasks.empty() ? 0s : report_delay)));
 }
 
 void TaskAgent::renew(Context& context) {
   const Instant now = context.now();
-  Renew renewal{now, grant_.moves, outbox_.receipted(), is_restless(now)};
+  Renew renewal{now, grant_.moves, outbox_.receipted(), is_restless(now), false, haggler_.rivalry()};
   context.notify(home(context), renewal);
   if (now < heard_at_ + grant_.lease) return;
   const std::vector<NodeId>& nodes = context.roster().current();

@@ -71,6 +71,7 @@ class TaskAgent final : public Agent {
   Instant lease_end_;
   Instant heard_at_;
   Instant renew_at_;
+  Duration restraint_{};
   /// Set on a node that is stopping, and put off by any progress.
   Instant give_up_at_ = never;
   bool was_confirmed_ = false;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr std::uint8_t max_forwards = 32;
 constexpr std::size_t max_bounced_body = 256;
+constexpr Duration mark_patience = 1s;
 
 }  // namespace
 
@@ -25,8 +26,9 @@ void Container::station(Kind kind, std::shared_ptr<Agent> agent) {
 }
 
 void Container::restore() {
-  world_.store.for_each(keys_under(make_key(tables::awake, {})),
-                        [&](const Row& row) { find_or_load(owner_of_key(row.key)); });
+  world_.store.for_each(keys_under(make_key(tables::awake, {})), [&](const Row& row) {
+    if (Resident* resident = find_or_load(owner_of_key(row.key))) resident->marked_awake = true;
+  });
 }
 
 void Container::post(Envelope envelope) {
@@ -70,6 +72,7 @@ void Container::run_batch() {
   }
   save_changed();
   evict_dormant();
+  erase_stale_marks();
   purger_.step();
   journal_.submit();
   courier_.flush(now_);
@@ -77,8 +80,8 @@ void Container::run_batch() {
 
 Instant Container::deadline() const {
   if (!mail_.empty() || !unsettled_.empty()) return now_;
-  return std::min(
-      {timers_.empty() ? never : timers_.begin()->first, courier_.deadline(), migrator_.deadline()});
+  return std::min({timers_.empty() ? never : timers_.begin()->first, courier_.deadline(),
+                   migrator_.deadline(), erase_marks_at_});
 }
 
 void Container::route(Envelope envelope, Delivery delivery) {
@@ -169,10 +172,7 @@ Container::Resident* Container::find_or_load(const AgentId& id) {
     if (type->second.persistence == Persistence::summoned) add(id, {.agent = type->second.make({})});
     if (type->second.persistence == Persistence::durable) {
       if (const auto packed = Records(world_.store, id).packed_agent()) {
-        add(id, {.agent = type->second.make(packed->state),
-                 .hops = packed->hops,
-                 .durable = true,
-                 .marked_awake = world_.store.get(make_key(tables::awake, id)).has_value()});
+        add(id, {.agent = type->second.make(packed->state), .hops = packed->hops, .durable = true});
       }
     }
   }
@@ -218,6 +218,7 @@ void Container::apply(const AgentId& id, Resident& resident, Effects& effects) {
     resident.last_write = journal_.open_batch();
   }
   for (Envelope& envelope : effects.notices) route(std::move(envelope), Delivery::notice);
+  for (Envelope& envelope : effects.arrivals) route(std::move(envelope), Delivery::mail);
   for (auto& [path, envelope] : effects.relayed) courier_.relay(std::move(path), std::move(envelope));
   for (Envelope& envelope : effects.mail) release_after(resident.last_write, std::move(envelope));
   if (effects.wake_at < resident.wake_at) set_wake_time(id, resident, effects.wake_at);
@@ -271,6 +272,7 @@ void Container::expel(const AgentId& id) {
   }
   // Until the erasure is on disk, mail would load the agent again.
   resident.agent = nullptr;
+  stale_marks_.erase(id);
   journal_.erase(make_key(tables::awake, id));
   resident.last_write = journal_.erase(make_key(tables::states, id));
   purger_.add(id);
@@ -284,7 +286,7 @@ void Container::save_changed() {
     journal_.write({make_key(tables::states, id), pack(snapshot(id))});
     Resident& resident = residents_.at(id);
     if (resident.agent->is_dormant() || std::exchange(resident.marked_awake, true)) continue;
-    journal_.write({make_key(tables::awake, id), {}});
+    if (stale_marks_.erase(id) == 0) journal_.write({make_key(tables::awake, id), {}});
   }
 }
 
@@ -293,13 +295,21 @@ void Container::evict_dormant() {
     Resident& resident = residents_.at(id);
     if (resident.agent && !resident.agent->is_dormant()) return true;
     if (std::exchange(resident.marked_awake, false)) {
-      resident.last_write = journal_.erase(make_key(tables::awake, id));
+      stale_marks_.insert(id);
+      erase_marks_at_ = std::min(erase_marks_at_, now_ + mark_patience);
     }
     if (!journal_.is_committed(resident.last_write) || migrator_.is_leaving(id)) return false;
     set_wake_time(id, resident, never);
     residents_.erase(id);
     return true;
   });
+}
+
+/// A stale mark only loads its agent once more at a restart, so it waits for a commit that is made anyway.
+void Container::erase_stale_marks() {
+  if (now_ < erase_marks_at_ && journal_.last_batch() != journal_.open_batch()) return;
+  for (const AgentId& id : std::exchange(stale_marks_, {})) journal_.erase(make_key(tables::awake, id));
+  erase_marks_at_ = never;
 }
 
 }  // namespace souk

@@ -78,6 +78,7 @@ class Container final : public Mailbox, private Migrator::Host {
   void set_wake_time(const AgentId& id, Resident& resident, Instant time);
   void save_changed();
   void evict_dormant();
+  void erase_stale_marks();
 
   void admit(const PackedAgent& packed) override;
   bool is_here(const AgentId& id) override { return find_or_load(id) != nullptr; }
@@ -104,6 +105,9 @@ class Container final : public Mailbox, private Migrator::Host {
   std::set<AgentId> unsettled_;
   std::set<AgentId> unsaved_;
   std::set<AgentId> dormant_;
+  /// Dormant, but still marked as awake on disk.
+  std::set<AgentId> stale_marks_;
+  Instant erase_marks_at_ = never;
 };
 
 }  // namespace souk

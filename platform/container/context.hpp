@@ -34,6 +34,7 @@ struct Effects {
   std::vector<Write> writes;
   std::vector<Envelope> mail;
   std::vector<Envelope> notices;
+  std::vector<Envelope> arrivals;
   std::vector<std::pair<std::vector<NodeId>, Envelope>> relayed;
   std::vector<std::pair<AgentId, std::shared_ptr<Agent>>> spawned;
   Instant wake_at = never;
@@ -110,10 +111,10 @@ class Context {
   void spawn(const AgentId& id, std::shared_ptr<Agent> agent) {
     effects_.spawned.emplace_back(id, std::move(agent));
   }
-  /// Sends a new agent off, as mail.
+  /// Sends a new agent off as mail, but at once: it must do nothing that counts until mail tells it to.
   void launch(const Address& at, Archive state) {
-    send(address_at(at.node, kinds::container),
-         Arrival{{at.agent, at.node == node() ? 0U : 1U, std::move(state)}});
+    const Arrival arrival{{at.agent, at.node == node() ? 0U : 1U, std::move(state)}};
+    effects_.arrivals.push_back(make_envelope(address_at(at.node, kinds::container), self_, arrival));
   }
   /// A volatile agent leaves after this handler. A durable one works on while its records are copied.
   void move_to(NodeId destination) { effects_.move_to = destination; }

@@ -14,8 +14,9 @@ constexpr Duration path_lifetime = 2min;
 }  // namespace
 
 Link& Courier::link_to(NodeId node) {
-  busy_.insert(node);
-  return links_.try_emplace(node, incarnation_).first->second;
+  Link& link = links_.try_emplace(node, incarnation_).first->second;
+  if (touched_.insert(node).second) alarms_.erase({link.deadline(), node});
+  return link;
 }
 
 void Courier::send(Envelope envelope, Delivery delivery) {
@@ -80,20 +81,21 @@ Courier::Arrivals Courier::accept(NodeId neighbour, std::string_view bytes, Inst
 }
 
 void Courier::flush(Instant now) {
-  std::erase_if(busy_, [&](NodeId node) {
+  while (!alarms_.empty() && alarms_.begin()->first <= now) link_to(alarms_.begin()->second);
+  for (const NodeId node : std::exchange(touched_, {})) {
     Link& link = links_.at(node);
     for (Packet& packet : link.take_packets(now)) {
       packet.source = roster_.self();
       packet.destination = node;
       transmit(packet, now);
     }
-    return link.deadline() == never;
-  });
+    if (link.deadline() != never) alarms_.emplace(link.deadline(), node);
+  }
 }
 
 Instant Courier::deadline() const {
-  Instant earliest = never;
-  for (const NodeId node : busy_) earliest = std::min(earliest, links_.at(node).deadline());
+  Instant earliest = alarms_.empty() ? never : alarms_.begin()->first;
+  for (const NodeId node : touched_) earliest = std::min(earliest, links_.at(node).deadline());
   return earliest;
 }
 

@@ -46,8 +46,9 @@ class Courier {
   Incarnation incarnation_;
   Transport& transport_;
   std::map<NodeId, Link> links_;
-  /// The links with something to send, now or later.
-  std::set<NodeId> busy_;
+  /// The links that have been used since the last flush, and those with something to send later.
+  std::set<NodeId> touched_;
+  std::set<std::pair<Instant, NodeId>> alarms_;
   std::map<NodeId, KnownPath> paths_;
   std::set<NodeId> warned_about_;
 };

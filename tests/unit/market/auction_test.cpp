@@ -16,7 +16,9 @@ Bid bid_of(double credits, double demand) { return {Rate::of_credits(credits), d
 
 auto are_about(const std::vector<double>& cores) { return Pointwise(DoubleNear(1e-6), cores); }
 
-double sum_of(const std::vector<double>& cores) { return std::accumulate(cores.begin(), cores.end(), 0.0); }
+double all_cores(const std::vector<double>& cores) {
+  return std::accumulate(cores.begin(), cores.end(), 0.0);
+}
 
 int any_below(int bound) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, bound)); }
 
@@ -53,7 +55,7 @@ double highest_filling_price(double cores, const std::vector<Bid>& bids) {
   double too_high = 1e6;
   for (int step = 0; step < 100; ++step) {
     const double price = (fills + too_high) / 2;
-    (sum_of(bought_at(price, bids)) >= cores ? fills : too_high) = price;
+    (all_cores(bought_at(price, bids)) >= cores ? fills : too_high) = price;
   }
   return fills;
 }
@@ -87,7 +89,7 @@ TEST(Auction, SellsEveryCoreThatIsWantedAndNoMoreAndChargesNobodyAboveTheirBid) 
       RC_ASSERT(clearing.cores[index] >= 0 && clearing.cores[index] <= bids[index].demand);
       RC_ASSERT(clearing.cores[index] * clearing.price <= bids[index].rate.credits() + 1e-6);
     }
-    RC_ASSERT(std::abs(sum_of(clearing.cores) - std::min(cores, wanted)) < 1e-6);
+    RC_ASSERT(std::abs(all_cores(clearing.cores) - std::min(cores, wanted)) < 1e-6);
   });
 }
 

@@ -109,5 +109,23 @@ TEST(Bidding, ASpreadMatchesNumericalOptimisationAndIsTheCheapestWayToItsValue) 
   }
 }
 
+TEST(FixedBid, PaysFloorsFirstAndSpreadsTheRestByTheRivals) {
+  using testing::DoubleNear;
+  using testing::ElementsAre;
+  const auto are = [](double first, double second) {
+    return ElementsAre(DoubleNear(first, 0.02), DoubleNear(second, 0.02));
+  };
+  const auto divide = [](Pitch first, Pitch second, double rate) {
+    return divide_fixed_bid(std::vector{first, second}, rate);
+  };
+  EXPECT_THAT(divide({4, 4, 1, 0, 1}, {4, 4, 1, 0, 4}, 7), are(3, 4));
+  EXPECT_THAT(divide({4, 4, 1, 0, 1}, {4, 4, 4, 0, 1}, 7), are(2, 5));
+  EXPECT_THAT(divide({4, 4, 1, 0, 0}, {4, 4, 1, 0, 5}, 7), are(0, 7));
+  EXPECT_THAT(divide({4, 4, 1, 1, 0}, {4, 4, 1, 0, 5}, 7), are(4, 3));
+  EXPECT_THAT(divide({4, 4, 1, 1, 0}, {4, 4, 1, 1, 0}, 3), are(3, 0));
+  // Neither can use more, so the rest goes by the tasks.
+  EXPECT_THAT(divide({1, 8}, {3, 8}, 8), are(2, 6));
+}
+
 }  // namespace
 }  // namespace souk::test

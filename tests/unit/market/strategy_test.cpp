@@ -91,14 +91,6 @@ TEST(Strategy, ABudgetBuysSpeedAndLasts) {
   EXPECT_EQ(plan_on_busy_node(job_with({.budget = Credits::of(0.1)})).outlook.verdict, Verdict::hopeless);
 }
 
-TEST(Strategy, AFixedBidIsSpreadWholeWithMoreOnTheFasterNode) {
-  std::vector nodes{busy_node(), busy_node()};
-  nodes[1].speed = 2;
-  const auto mandates = plan_bids(job_with({.fixed_bid = Rate::of_credits(9)}), nodes).mandates;
-  EXPECT_NEAR(mandates.at(0).most.credits() + mandates.at(1).most.credits(), 9, 1e-5);
-  EXPECT_GT(mandates[1].most, mandates[0].most);
-}
-
 TEST(Strategy, FreeNodesComeFirstAndThenEachAimHasItsOwnOrder) {
   NodeView fast_and_dear = busy_node();
   fast_and_dear.speed = 2;
