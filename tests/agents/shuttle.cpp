@@ -1,5 +1,6 @@
-// The benchmark's agent. Without arguments it does nothing. With BYTES MOVES NODE NODE it goes back and forth
-// with that much state, and prints the seconds that a move took.
+// The benchmark's agent. Without arguments it does nothing. With one it prints that, and fails if it ends in
+// 0000. With BYTES MOVES NODE NODE it goes back and forth with that much state, and prints the seconds that a
+// move took.
 #include <chrono>
 #include <souk/agent.hpp>
 
@@ -20,6 +21,10 @@ struct Shuttle : souk::Agent {
 
   void on_start(souk::Context& context, const std::vector<std::string>& arguments) override {
     if (arguments.empty()) return context.finish();
+    if (arguments.size() == 1) {
+      context.print(arguments[0] + '\n');
+      return context.finish(arguments[0].ends_with("0000") ? 1 : 0);
+    }
     cargo.assign(std::stoull(arguments.at(0)), 'x');
     moves = std::stoull(arguments.at(1));
     nodes = {arguments.at(2), arguments.at(3)};

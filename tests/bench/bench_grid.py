@@ -16,24 +16,29 @@ class Grid:
         self.folder = folder
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("SOUK_")}
         self.environment["SOUK_DIR"] = str(folder / "home")
+        self.workers: list[str] = []
 
-    def _call(self, program: str, *arguments: str, output: int = subprocess.PIPE) -> str:
+    def _call(self, program: str, *arguments: str, output: int = subprocess.PIPE, status: int = 0) -> str:
         ended = subprocess.run([self.programs / program, *arguments], cwd=self.folder, env=self.environment,
                                stdout=output, stderr=subprocess.PIPE, text=True)
-        if ended.returncode != 0:
+        if ended.returncode != status:
             raise RuntimeError(f"{program} {arguments[0]} exited with {ended.returncode}: {ended.stderr}")
         return (ended.stdout or "").strip()
 
     def souk(self, *arguments: str) -> str:
         return self._call("souk", *arguments)
 
+    def add_worker(self, name: str, *options: str) -> None:
+        self.workers.append(str(self.folder / name))
+        self.souk("up", "--dir", self.workers[-1], "--name", name, "--join", self.souk("invite"), *options)
+
     def listing(self, *arguments: str) -> Any:
         return json.loads(self.souk(*arguments, "--json"))
 
-    def time_command(self, *arguments: str) -> float:
+    def time_command(self, *arguments: str, status: int = 0) -> float:
         """The seconds that a whole `souk` process takes. Its output is thrown away."""
         start = time.perf_counter()
-        self._call("souk", *arguments, output=subprocess.DEVNULL)
+        self._call("souk", *arguments, output=subprocess.DEVNULL, status=status)
         return time.perf_counter() - start
 
     def time_jobs(self, action: str, jobs: int, tasks: int, *command: str) -> list[float]:
@@ -65,19 +70,20 @@ class Grid:
 
 
 @contextmanager
-def running_grid(programs: Path, worker_cpus: int = 2, home_cpus: int = 0) -> Iterator[Grid]:
+def running_grid(programs: Path, worker_cpus: int = 2, home_cpus: int = 0,
+                 preload: str = "") -> Iterator[Grid]:
     # Where /tmp is in memory, commits there would cost nothing.
     with tempfile.TemporaryDirectory(prefix="souk-bench-", dir=os.environ.get("TMPDIR", "/var/tmp")) as name:
         grid = Grid(programs, Path(name).resolve())
-        worker = str(grid.folder / "worker")
+        grid.environment["LD_PRELOAD"] = preload
         try:
             grid.souk("up", "--name", "home", "--cpus", str(home_cpus), "--listen", "127.0.0.1:0")
-            grid.souk("up", "--dir", worker, "--name", "worker", "--cpus", str(worker_cpus),
-                      "--join", grid.souk("invite"))
+            grid.add_worker("worker", "--cpus", str(worker_cpus))
             yield grid
         finally:
             try:
-                grid.souk("down", "--dir", worker)
+                for worker in grid.workers:
+                    grid.souk("down", "--dir", worker)
             finally:
                 grid.souk("down")
 

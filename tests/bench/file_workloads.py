@@ -6,7 +6,7 @@ from statistics import median
 
 from bench_grid import Grid, memory_mb, running_grid
 from tables import shown, table
-from workloads import TRUE, Figures, home_peak_mb
+from workloads import TRUE, Figures, home_peak_mb, write_layers
 
 
 def slowest_status_ms(grid: Grid, job: str) -> float:
@@ -62,17 +62,11 @@ def small_files(programs: Path) -> Figures:
 
 
 def workflows(programs: Path) -> Figures:
-    links = 200
-    step = '[[task]]\nname = "{}"\nneeds = [{}]\narray = "1-{}"\ncommand = ["' + TRUE + '"]\n'
     with running_grid(programs) as grid:
-        chain = (step.format(link, f'"{link - 1}"' if link else "", 1) for link in range(links))
-        (grid.folder / "chain.toml").write_text("".join(chain))
-        layers = (step.format(layer, f'"{layer - 1}"' if layer else "", 1000) for layer in range(100))
-        (grid.folder / "layers.toml").write_text("".join(layers))
-        link_ms = 1000 * median(grid.time_command("run", "chain.toml") for _ in range(3)) / links
+        write_layers(grid.folder / "layers.toml", 100, 1000)
         start = time.perf_counter()
         status_ms = slowest_status_ms(grid, grid.souk("submit", "layers.toml"))
-        return {"chain_ms": link_ms, "flow_per_s": 100_000 / (time.perf_counter() - start),
+        return {"flow_per_s": 100_000 / (time.perf_counter() - start),
                 "flow_status_ms": status_ms, "flow_peak_mb": home_peak_mb(grid)}
 
 
@@ -105,7 +99,6 @@ def files_table(figures: Figures) -> str:
         ("input_status_ms", "  slowest `souk status` (ms)"),
         ("input_peak_mb", "  peak memory of either node (MB)"),
         ("small_files_s", "10,000 small files in and out (s)"),
-        ("chain_ms", "a link in a chain of tasks (ms)"),
         ("flow_per_s", "a workflow of 100,000 tasks (tasks a second)"),
         ("flow_status_ms", "  slowest `souk status` (ms)"),
         ("flow_peak_mb", "  home's peak memory (MB)")])])

@@ -13,12 +13,16 @@ SPEED_ROWS: list[tuple[str, str, Callable[[Iterable[float]], float]]] = [
     ("noop_per_s", "no-op agent tasks a second", max),
     ("latency_ms", "one task, client library (ms)", min),
     ("run_process_ms", "one task, whole `souk run` (ms)", min),
+    ("chain_ms", "a link in a chain (ms)", min),
     ("efficiency", "efficiency on 10 ms tasks", max),
     ("idle_rss_mb", "idle RSS (MB)", min),
     ("idle_pss_mb", "idle PSS (MB)", min),
+    ("idle_node_mb", "idle RSS of the larger node (MB)", min),
     ("idle_cpu_percent", "idle CPU (% of a core)", min),
     ("cold_start_s", "cold start to first result (s)", min),
 ]
+SPECIAL_RATIOS = [("cmd_per_s", FLOOR, "two_spawners_per_s", "commands a second, to two bare spawners'"),
+                  ("run_process_ms", "slurm", "latency_ms", "a whole `souk run`, to srun's milliseconds")]
 
 
 def shown(number: Optional[float]) -> str:
@@ -43,7 +47,11 @@ def speed_table(figures: Figures, peers: Peers) -> str:
             row.append(figures[key] / best_of(rivals) if rivals else None)
             row.append(figures[key] / floor if floor else None)
         rows.append([title, *map(shown, row)])
-    return table(rows)
+    text = table(rows)
+    for key, peer, theirs, title in SPECIAL_RATIOS:
+        if other := peers.get(peer, {}).get(theirs):
+            text += f"\n{title} ({shown(other)}): {shown(figures[key] / other)}"
+    return text
 
 
 def agents_table(figures: Figures) -> str:
@@ -72,9 +80,11 @@ def large_table(figures: Figures) -> str:
     return "\n\n".join(map(table, [
         [["an array of 10 million tasks", ""],
          row("`souk submit` (ms)", "array_submit_ms"),
+         row("  of one task (ms)", "single_submit_ms"),
          row("`souk status` (ms)", "array_status_ms"),
          row("`souk cancel` (ms)", "array_cancel_ms"),
-         row("home's peak memory, 20,000 tasks in (MB)", "array_home_peak_mb")],
+         row("home's peak memory, 50,000 tasks in (MB)", "array_early_peak_mb"),
+         row("  200,000 tasks in (MB)", "array_late_peak_mb")],
         [["separate jobs in the queue", "10", "10,000"],
          queue_row("submitting one more (ms)", "submit_ms"),
          queue_row("from one job's end to the next (ms)", "start_ms"),

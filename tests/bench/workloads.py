@@ -28,7 +28,9 @@ def idle_cost(grid: Grid) -> Figures:
     time.sleep(5)
     return {"idle_cpu_percent": 100 * (cpu_seconds(processes) - used) / (time.perf_counter() - start),
             "idle_rss_mb": memory_mb(processes, "smaps_rollup", "Rss"),
-            "idle_pss_mb": memory_mb(processes, "smaps_rollup", "Pss")}
+            "idle_pss_mb": memory_mb(processes, "smaps_rollup", "Pss"),
+            "idle_node_mb": max(memory_mb(grid.processes(node), "smaps_rollup", "Rss")
+                                for node in ("home", "worker"))}
 
 
 def noop_rate(grid: Grid, tasks: int) -> float:
@@ -36,6 +38,13 @@ def noop_rate(grid: Grid, tasks: int) -> float:
     command = ["submit", "--wait", "--array", f"1-{tasks}", *grid.shuttle()]
     grid.souk(*command)  # warms up
     return tasks / median(grid.time_command(*command) for _ in range(3))
+
+
+def write_layers(path: Path, layers: int, width: int) -> None:
+    """A workflow of arrays, each of which needs the one before."""
+    step = '[[task]]\nname = "{}"\nneeds = [{}]\narray = "1-{}"\ncommand = ["' + TRUE + '"]\n'
+    path.write_text("".join(step.format(layer, f'"{layer - 1}"' if layer else "", width)
+                            for layer in range(layers)))
 
 
 def agents(programs: Path) -> Figures:
@@ -54,7 +63,7 @@ def agents(programs: Path) -> Figures:
 
 def speed(programs: Path) -> Figures:
     """The workloads that the peers run too, under the same names."""
-    commands, sleeps, sleep_seconds = 5000, 400, 0.01
+    commands, links, sleeps, sleep_seconds = 5000, 200, 400, 0.01
     figures = {"cold_start_s": median(cold_start(programs) for _ in range(3))}
     with running_grid(programs, SLOTS) as grid:
         figures |= idle_cost(grid)
@@ -62,6 +71,8 @@ def speed(programs: Path) -> Figures:
         figures["latency_ms"] = 1000 * median(grid.time_jobs("run", 50, 1, TRUE))
         figures["run_process_ms"] = 1000 * median(grid.time_command("run", "--", TRUE) for _ in range(50))
         figures["cmd_per_s"] = commands / median(grid.time_jobs("run", 3, commands, TRUE))
+        write_layers(grid.folder / "chain.toml", links, 1)
+        figures["chain_ms"] = 1000 * median(grid.time_command("run", "chain.toml") for _ in range(3)) / links
         figures["noop_per_s"] = noop_rate(grid, commands)
         seconds = median(grid.time_jobs("run", 3, sleeps, "/bin/sleep", str(sleep_seconds)))
         figures["efficiency"] = sleeps * sleep_seconds / SLOTS / seconds
@@ -86,13 +97,22 @@ def home_peak_mb(grid: Grid) -> float:
 
 def huge_array(programs: Path) -> Figures:
     with running_grid(programs) as grid:
-        submit = grid.time_command("submit", "--array", "1-10000000", "--", TRUE)
-        while grid.listing("status", "last")["tasks"]["done"] < 20_000:
-            time.sleep(0.5)
-        return {"array_submit_ms": 1000 * submit,
+        def submit_ms(tasks: int) -> float:
+            seconds = grid.time_command("submit", "--array", f"1-{tasks}", "--", TRUE)
+            grid.souk("cancel", "last")
+            return 1000 * seconds
+
+        def peak_mb_after(tasks: int) -> float:
+            while grid.listing("status", "last")["tasks"]["done"] < tasks:
+                time.sleep(0.5)
+            return home_peak_mb(grid)
+
+        single, whole = zip(*((submit_ms(1), submit_ms(10 ** 7)) for _ in range(15)))
+        grid.souk("submit", "--array", f"1-{10 ** 7}", "--", TRUE)
+        return {"single_submit_ms": median(single), "array_submit_ms": median(whole),
+                "array_early_peak_mb": peak_mb_after(50_000), "array_late_peak_mb": peak_mb_after(200_000),
                 "array_status_ms": 1000 * grid.time_command("status", "last"),
-                "array_cancel_ms": 1000 * grid.time_command("cancel", "last"),
-                "array_home_peak_mb": home_peak_mb(grid)}
+                "array_cancel_ms": 1000 * grid.time_command("cancel", "last")}
 
 
 def queue_of(programs: Path, jobs: int) -> Figures:

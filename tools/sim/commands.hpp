@@ -12,6 +12,7 @@ Command faults_command();
 Command routing_command();
 Command workflow_command();
 Command planning_command();
+Command feed_command();
 Command market_command();
 Command predict_command();
 Command reserve_command();

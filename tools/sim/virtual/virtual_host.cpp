@@ -124,9 +124,11 @@ void VirtualHost::take_turn() {
   if (world_.now() < stalled_until_) return wake_by(stalled_until_);
   stall(turn_time);
   Container& container = node_->container;
-  for (const auto& [neighbour, packet] : node_->unread) container.accept_packet(neighbour, packet);
-  node_->unread.clear();
-  container.run_batch();
+  around_turn([&] {
+    for (const auto& [neighbour, packet] : node_->unread) container.accept_packet(neighbour, packet);
+    node_->unread.clear();
+    container.run_batch();
+  });
   wake_by(clock_.world_time_of(container.deadline()));
 }
 

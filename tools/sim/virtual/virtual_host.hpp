@@ -53,6 +53,8 @@ class VirtualHost final : private Mailbox {
   Mailbox& mailbox() { return *this; }
 
   Programs programs;
+  /// For a meter: it is given each of the container's turns to run.
+  std::function<void(const World::Action&)> around_turn = [](const World::Action& turn) { turn(); };
   /// What the node finds when it measures its host. With no cores, it is never slowed.
   HostUse outside_use;
   std::uint64_t cache_limit = default_cache_limit;
