@@ -43,11 +43,25 @@ pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.35)
 # msgpack's CMake package has a different name in each major version.
 find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
 
+# With CMAKE_UNITY_BUILD, each folder is compiled as one unit, since most of the time goes on shared templates.
+function(souk_unite_folders target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE folder)
+    cmake_path(GET folder PARENT_PATH folder)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # souk_library(NAME FOLDER...): a static library of every source file in those folders.
 function(souk_library name)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} STATIC ${sources})
+  souk_unite_folders(${name})
 endfunction()
 
 souk_library(souk_platform platform)
