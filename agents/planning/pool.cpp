@@ -53,6 +53,7 @@ void Pool::account(const JobId& id, Job& job, const Placed& placed, bool adding)
   };
   Occupancy& occupancy = occupancies_[load.node];
   change(occupancy.cores, placed.cores);
+  change(occupancy.gpus, placed.gpus);
   change(occupancy.agents, 1);
   change(occupancy.waiting_agents[terms_.needs.account], load.waiting > 0);
   change(cores_[load.node], placed.cores);
@@ -97,10 +98,14 @@ void Pool::update(const JobId& id, const Demand& demand, Instant now) {
     const auto tasks = static_cast<double>(load.waiting + load.running);
     if (tasks == 0) continue;
     Placed placed{load, tasks * load.cpus.value_or(terms_.needs.requirements.cpus),
-                  old ? old.mapped().since : now};
+                  old ? old.mapped().since : now,
+                  (load.waiting + load.running) * terms_.needs.requirements.gpus};
     if (const auto supply = supplies_.find(load.node); supply != supplies_.end()) {
       const Capacity& capacity = supply->second.offer.capacity;
       placed.cores = std::min(load.cpus ? placed.cores : tasks * weight_on(capacity), 2.0 * capacity.cpus);
+      // Tasks that wait for a GPU keep no core from others.
+      if (placed.gpus > 0 && !load.cpus)
+        placed.cores = static_cast<double>(load.running) * weight_on(capacity);
     }
     account(id, job, job.placed[load.epoch] = placed, true);
   }
@@ -255,6 +260,16 @@ void Pool::rank(Candidate& candidate) const {
                     candidate.crowding};
 }
 
+void Pool::limit_by_gpus(Candidate& candidate, const Occupancy& own) const {
+  const std::uint32_t each = terms_.needs.requirements.gpus;
+  if (each == 0) return;
+  const std::uint32_t gpus = candidate.offer->capacity.gpus;
+  const std::uint64_t wanted = candidate.offer->gpus_wanted_by_others + own.gpus;
+  candidate.slots = std::clamp(gpus / each, 1U, std::max(1U, candidate.slots));
+  candidate.free_slots =
+      std::min(candidate.free_slots, (gpus - std::min<std::uint64_t>(gpus, wanted)) / each);
+}
+
 std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) const {
   // Below the floor a task would run only part of the time, and could not leave for a node that falls idle.
   const auto pays_floor = [&](const Offer& offer) {
@@ -285,6 +300,7 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
     const double affordable = std::max(supply.offer.affordable, weight);
     Candidate candidate{node, &supply.offer, slots_in(std::min(cores, affordable)),
                         slots_in(std::min(cores - wanted, affordable - own.cores)), wanted / cores};
+    limit_by_gpus(candidate, own);
     const auto left = [&](std::uint32_t spare, std::uint32_t used) {
       return std::max(2 * candidate.slots + spare, used) - used;
     };
@@ -400,7 +416,7 @@ void Pool::recall(std::vector<Candidate>& candidates, Instant now, Decisions& de
   };
   std::vector<std::pair<JobId, const Load*>> donors;
   for (const auto& [id, epoch] : movable_) {
-    const auto& [load, cores, since] = jobs_.at(id).placed.at(epoch);
+    const auto& [load, cores, since, gpus] = jobs_.at(id).placed.at(epoch);
     if (shoppers_.contains(id) && now < since + patience_with_plans) {
       decisions.review_at = std::min(decisions.review_at, since + patience_with_plans);
       continue;

@@ -17,6 +17,7 @@ namespace souk {
 struct Occupancy {
   double cores = 0;
   std::uint32_t agents = 0;
+  std::uint64_t gpus = 0;
   /// By account, so that one cannot take all the places in a queue.
   std::map<std::string, std::uint32_t> waiting_agents;
 };
@@ -81,6 +82,7 @@ class Pool {
     Load load;
     double cores = 0;
     Instant since;
+    std::uint64_t gpus = 0;
   };
   struct Job {
     std::uint64_t queued = 0;
@@ -120,6 +122,7 @@ class Pool {
   }
   Place place_on(const Candidate& candidate, std::uint64_t tasks) const;
   NodeView view_of(const Offer& offer) const;
+  void limit_by_gpus(Candidate& candidate, const Occupancy& own) const;
   void rank(Candidate& candidate) const;
   Duration run_time_on(const Job& job, const Candidate& candidate) const;
   /// The last moment at which one of the job's tasks may start there.

@@ -6,7 +6,7 @@ namespace {
 /// If as many tasks go on running as do now.
 std::optional<WallTime> finish_at_present_pace(const JobState& state, std::uint64_t idle, WallTime now) {
   const Prediction task = state.run_times.refine(state.prior);
-  if (state.running == 0 || task.basis == Basis::guess) return std::nullopt;
+  if (state.running <= state.paused || task.basis == Basis::guess) return std::nullopt;
   const Duration age = std::max<Duration>(now - state.latest_start, 0s);
   const double speed = state.speed_of_nodes;
   const double rest =
@@ -29,7 +29,8 @@ JobStatus status_of(const JobId& job, const JobState& state, NodeId home, WallTi
       .finished = state.finished,
       .expected_finish = state.finished,
       .spent = total_of(state.spending.charges),
-      .funding = state.spending.funding};
+      .funding = state.spending.funding,
+      .paused = std::min(state.paused, state.running)};
   const std::uint64_t unfinished = state.total - state.done - state.failed;
   const std::uint64_t idle = unfinished - std::min(unfinished, state.running);
   (state.cancelled ? status.tasks.cancelled : status.tasks.queued) = idle;

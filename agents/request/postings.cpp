@@ -56,6 +56,9 @@ void Postings::write(Context& context) {
     const bool is_available = posting.is_available(context.now());
     const std::uint64_t running = posting.lapsed ? 0 : posting.running.size();
     running_ += running - std::exchange(running_counts_[epoch], running);
+    paused_counts_.erase(epoch);
+    if (running > 0 && !posting.paused.empty())
+      paused_counts_[epoch] = std::min(running, posting.paused.size());
     const std::uint64_t all = is_available ? 0 : posting.tasks.size();
     const std::uint64_t held = std::min(all, posting.max_running.value_or(all));
     const std::uint64_t busy = std::min(held, running);
@@ -75,6 +78,8 @@ void Postings::write(Context& context) {
     all_.erase(epoch);
   }
   state_.running = running_ + state_.exporting.size();
+  state_.paused = 0;
+  for (const auto& [epoch, count] : paused_counts_) state_.paused += count;
 }
 
 void Postings::take_away(Context& context, TrackedPosting& posting, TaskIndex task) {

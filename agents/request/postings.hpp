@@ -80,6 +80,8 @@ class Postings {
   std::set<Epoch> unsaved_;
   std::map<Epoch, std::uint64_t> running_counts_;
   std::uint64_t running_ = 0;
+  /// Only of those that have paused tasks.
+  std::map<Epoch, std::uint64_t> paused_counts_;
   Demand news_;
   std::vector<ShippingNews> shipping_;
 };

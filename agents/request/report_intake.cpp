@@ -79,6 +79,8 @@ void ReportIntake::take_holdings(Context& context, TrackedPosting& posting, Repo
   table_.give_back(returned);
   posting.running = std::move(report.running);
   std::erase_if(posting.running, [&](const auto& entry) { return !posting.tasks.contains(entry.first); });
+  posting.paused = std::move(report.paused);
+  posting.owner_first = report.owner_first;
   posting.progress = report.progress;
   posting.fetching = report.fetching;
   postings_.note_shipping(posting, std::move(report.shipping));

@@ -16,7 +16,7 @@ constexpr std::size_t max_buyers = 16'384;
 
 bool differs_much(const Offer& left, const Offer& right) {
   return left.problem != right.problem || left.affordable != right.affordable ||
-         left.capacity != right.capacity ||
+         left.capacity != right.capacity || left.gpus_wanted_by_others != right.gpus_wanted_by_others ||
          std::abs(left.outlook.pace(left.capacity.cpus) - right.outlook.pace(right.capacity.cpus)) > 0.1 ||
          std::abs(left.rivals.rate - right.rivals.rate) > 0.1 * left.rivals.rate ||
          std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
@@ -43,6 +43,12 @@ void Advertiser::set_closure(std::string reason) {
   closure_ = std::move(reason);
 }
 
+void Advertiser::set_pause(std::string_view reason) {
+  if (reason == pause_) return;
+  pause_ = reason;
+  note_fit();
+}
+
 void Advertiser::set_outlook(const HostOutlook& outlook) {
   outlook_ = outlook;
   note_trade();
@@ -61,6 +67,7 @@ std::optional<std::string> Advertiser::problem(Context& context, const Needs& ne
     return fmt::format("takes only the tasks of {}", fmt::join(profile_.only_accounts, ", "));
   }
   if (!closure_.empty()) return closure_;
+  if (!pause_.empty() && needs.requirements.cpus > 0) return pause_;
   return paths_.problem(context, needs, asker);
 }
 
@@ -69,6 +76,7 @@ void Advertiser::quote(const Query& query, Offer& offer) const {
   const double weight = profile_.capacity.weight_of(task.cpus, task.memory);
   offer.wanted_by_others = enforcer_.cores_wanted(query.buyer.node);
   offer.price = enforcer_.price_with(query.needs.account, query.bid, weight);
+  if (task.gpus > 0) offer.gpus_wanted_by_others = enforcer_.gpus_wanted(query.buyer.node);
   offer.outlook = outlook_;
   offer.floor = enforcer_.floor();
   offer.default_bid = enforcer_.default_bid(query.needs.account);

@@ -17,6 +17,8 @@ class Advertiser {
   void settle(Context& context);
   /// Why no task is taken at all; empty while the node is on sale.
   void set_closure(std::string reason);
+  /// Why its owner lets no task run for now; empty if they may.
+  void set_pause(std::string_view reason);
   void set_outlook(const HostOutlook& outlook);
   void note_fit() { fit_changed_ = true; }
   void note_trade() { trade_changed_ = true; }
@@ -44,6 +46,7 @@ class Advertiser {
   const Enforcer& enforcer_;
   PathChecks paths_;
   std::string closure_;
+  std::string pause_;
   HostOutlook outlook_;
   std::map<std::pair<Address, std::uint64_t>, Buyer> buyers_;
   std::map<Address, Watcher> watchers_;

@@ -28,6 +28,9 @@ struct Enforcer::Plan {
   std::uint64_t live_tasks = 0;
   /// The bidder furthest behind waits for memory, so no one else may start anything new.
   bool gathering_memory = false;
+  std::uint32_t free_gpus = 0;
+  /// The same for GPUs, which holds up only the tasks that need one.
+  bool gathering_gpus = false;
 };
 
 double Enforcer::Bidder::cores_in_use() const {
@@ -63,6 +66,23 @@ bool Enforcer::set_bookings(Bookings bookings, Instant now) {
   }
   for (const auto& [agent, made] : claims) claim(agent, made, now);
   return true;
+}
+
+bool Enforcer::withhold(std::uint32_t cores, Instant now) {
+  if (cores == withheld_) return false;
+  accrue(now);
+  withheld_ = cores;
+  return changed_ = true;
+}
+
+bool Enforcer::is_overfull() const {
+  if (withheld_ == 0) return false;
+  std::uint32_t running = 0;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) running += seat.claim.running;
+  }
+  return (running > 1 || withheld_ == capacity_.cpus) &&
+         trade().busy > capacity_.cpus - withheld_ + weight_rounding;
 }
 
 double Enforcer::booked_cores(const std::string& account, const std::string& reservation) const {
@@ -160,9 +180,20 @@ void Enforcer::charge(double seconds) {
   }
 }
 
+/// The share of its tasks with GPUs that could run at once. The rest have no use for a core.
+double Enforcer::gpu_coverage(const Bidder& bidder) const {
+  if (capacity_.gpus == 0) return 1;
+  double wanted = 0;
+  for (const auto& [agent, seat] : bidder.seats)
+    wanted += static_cast<double>(seat.claim.waiting + seat.live()) * seat.claim.gpus;
+  return capacity_.gpus / std::max<double>(wanted, capacity_.gpus);
+}
+
 double Enforcer::demand_of(const Bidder& bidder) const {
+  const double coverage = gpu_coverage(bidder);
   double demand = 0;
-  for (const auto& [agent, seat] : bidder.seats) demand += seat.wanted();
+  for (const auto& [agent, seat] : bidder.seats)
+    demand += seat.wanted() * (seat.claim.gpus > 0 ? coverage : 1);
   return std::min<double>(demand, bidder.booked > 0 ? bidder.booked : capacity_.cpus);
 }
 
@@ -273,21 +304,25 @@ Enforcer::Allotments Enforcer::allot(Instant now) {
   if (!std::exchange(changed_, false) && !reviewing) return {};
   accrue(now);
   clear();
-  Plan plan{.from_scratch = (reviewing && needs_fresh_plan()) || is_booking_short(),
-            .free_cores = static_cast<double>(capacity_.cpus)};
+  Plan plan{.from_scratch = (reviewing && needs_fresh_plan()) || is_booking_short() || is_overfull(),
+            .free_cores = static_cast<double>(capacity_.cpus - withheld_),
+            .free_gpus = capacity_.gpus - std::min(capacity_.gpus, busy_gpus())};
   for (auto& [name, bidder] : bidders_) {
     bidder.memory_denied = 0;
     for (auto& [agent, seat] : bidder.seats) {
       seat.planned = plan.from_scratch ? 0 : seat.claim.running;
       plan.free_cores -= seat.planned * seat.weight;
-      plan.live_tasks += seat.live() + seat.claim.stranded;
-      plan.memory += (seat.live() + seat.claim.stranded) * seat.claim.memory;
+      seat.lacks_gpus = false;
+      plan.live_tasks += seat.started();
+      plan.memory += seat.started() * seat.claim.memory;
     }
   }
   fill(plan);
   Allotments allotments = apply_plan(now);
   if (reviewing) evict_for_memory(plan, allotments, now);
-  if (trade().bidders < 2 && !plan.gathering_memory && (charged_price_ == 0 || is_vacant())) {
+  if (reviewing && plan.gathering_gpus) evict_long_paused(allotments, true, now);
+  if (trade().bidders < 2 && !plan.gathering_memory && !plan.gathering_gpus &&
+      (charged_price_ == 0 || is_vacant())) {
     review_at_ = never;
   } else if (reviewing || review_at_ == never) {
     review_at_ = now + review_interval;
@@ -302,7 +337,7 @@ std::pair<const AgentId, Enforcer::Seat>* Enforcer::next_seat(Bidder& bidder) {
   std::pair<int, std::uint64_t> best_rank;
   for (auto& entry : bidder.seats) {
     const Seat& seat = entry.second;
-    if (seat.planned >= seat.live() + seat.claim.waiting) continue;
+    if (seat.planned >= seat.live() + seat.claim.waiting || seat.lacks_gpus) continue;
     const int stage = seat.planned < seat.claim.running ? 0 : seat.planned < seat.live() ? 1 : 2;
     const std::pair rank(stage, turns_.at(job_of(entry.first)));
     if (best != nullptr && rank >= best_rank) continue;
@@ -329,12 +364,16 @@ void Enforcer::fill(Plan& plan) {
     }
     Seat& seat = entry->second;
     const bool starts = seat.planned >= seat.live();
+    seat.lacks_gpus = starts && seat.claim.gpus > (plan.gathering_gpus ? 0 : plan.free_gpus);
+    plan.gathering_gpus |= seat.lacks_gpus;
+    if (seat.lacks_gpus) continue;
     plan.gathering_memory |=
         starts && (plan.memory + seat.claim.memory > capacity_.memory ||
                    (plan.live_tasks >= live_tasks_a_core * capacity_.cpus && bidder.booked == 0));
     const bool lacks_memory = starts && plan.gathering_memory;
     if (lacks_memory) bidder.memory_denied = seat.claim.memory;
-    if (lacks_memory || seat.weight > plan.free_cores + weight_rounding) {
+    const bool is_alone = withheld_ > 0 && plan.free_cores + weight_rounding >= capacity_.cpus - withheld_;
+    if (lacks_memory || (seat.weight > plan.free_cores + weight_rounding && !is_alone)) {
       // In a plan from scratch it need not gather cores: once it is furthest behind, it has them all.
       if (!lacks_memory && !plan.from_scratch) return;
       line.erase(first);
@@ -349,17 +388,19 @@ void Enforcer::fill(Plan& plan) {
     bidder.evict_at = {};
     ++plan.live_tasks;
     plan.memory += seat.claim.memory;
+    plan.free_gpus -= seat.claim.gpus;
     turns_[job_of(entry->first)] = ++last_turn_;
   }
 }
 
 Enforcer::Allotments Enforcer::apply_plan(Instant now) {
   Allotments allotments;
+  const bool has_new_reason = std::exchange(owner_first_, withheld_ > 0) != (withheld_ > 0);
   for (auto& [name, bidder] : bidders_) {
     for (auto& [agent, seat] : bidder.seats) {
       Claim& claim = seat.claim;
-      if (seat.planned == claim.running) continue;
-      allotments.emplace_back(agent, Allotment{seat.planned});
+      if (seat.planned == claim.running && !(has_new_reason && claim.paused > 0)) continue;
+      allotments.emplace_back(agent, Allotment{seat.planned, false, owner_first_});
       if (seat.planned > claim.running && claim.paused > 0) seat.paused_since = now;
       const std::uint32_t live = std::max(seat.live(), seat.planned);
       claim.waiting -= live - seat.live();
@@ -374,7 +415,7 @@ void Enforcer::evict_for_memory(const Plan& plan, Allotments& allotments, Instan
   for (auto& [name, bidder] : bidders_)
     bidder.denied_since = bidder.memory_denied > 0 ? std::min(bidder.denied_since, now) : never;
   if (!plan.gathering_memory) return;
-  bool has_evicted = evict_long_paused(allotments, now);
+  bool has_evicted = evict_long_paused(allotments, false, now);
   for (auto bidder = bidders_.begin(); bidder != bidders_.end() && !has_evicted; ++bidder) {
     Bidder& denied = bidder->second;
     const bool is_due = denied.booked > 0 ? denied.memory_denied > 0 && now >= denied.evict_at
@@ -423,10 +464,10 @@ Enforcer::Allotments Enforcer::evictions_for(const Bidder& denied, std::uint64_t
   return has_room() ? evictions : Allotments();
 }
 
-bool Enforcer::evict_long_paused(Allotments& allotments, Instant now) {
+bool Enforcer::evict_long_paused(Allotments& allotments, bool for_gpus, Instant now) {
   for (auto& [name, bidder] : bidders_) {
     for (auto& [agent, seat] : bidder.seats) {
-      if (seat.paused_since > now - eviction_delay) continue;
+      if (seat.paused_since > now - eviction_delay || (for_gpus && seat.claim.gpus == 0)) continue;
       seat.paused_since = now;
       allotments.emplace_back(agent, Allotment{seat.claim.running, true});
       return true;
@@ -455,14 +496,35 @@ std::vector<AgentId> Enforcer::agents() const {
 }
 
 double Enforcer::cores_wanted(std::optional<NodeId> except_from) const {
-  double cores = 0;
+  double cores = withheld_;
   for (const auto& [name, bidder] : bidders_) {
+    const double coverage = gpu_coverage(bidder);
     for (const auto& [agent, seat] : bidder.seats) {
+      const double wanted = seat.wanted() * (seat.claim.gpus > 0 ? coverage : 1);
       if (seat.claim.home != except_from)
-        cores += std::min({seat.wanted(), 2.0 * capacity_.cpus, cores_within(bidder.rate)});
+        cores += std::min({wanted, 2.0 * capacity_.cpus, cores_within(bidder.rate)});
     }
   }
   return cores;
+}
+
+std::uint64_t Enforcer::gpus_wanted(NodeId except_from) const {
+  std::uint64_t gpus = 0;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) {
+      if (seat.claim.home != except_from) gpus += (seat.claim.waiting + seat.started()) * seat.claim.gpus;
+    }
+  }
+  return std::min<std::uint64_t>(gpus, capacity_.gpus);
+}
+
+std::uint32_t Enforcer::busy_gpus() const {
+  if (capacity_.gpus == 0) return 0;
+  std::uint32_t gpus = 0;
+  for (const auto& [name, bidder] : bidders_) {
+    for (const auto& [agent, seat] : bidder.seats) gpus += seat.started() * seat.claim.gpus;
+  }
+  return gpus;
 }
 
 }  // namespace souk

@@ -36,6 +36,10 @@ class Enforcer {
   bool set_bookings(Bookings bookings, Instant now);
   double booked_cores(const std::string& account, const std::string& reservation) const;
 
+  /// So many cores are the owner's for now, whoever bids or has booked. Unless that is all of them, one task
+  /// may run however wide it is. Returns true if the number has changed.
+  bool withhold(std::uint32_t cores, Instant now);
+
   /// Returns true for an agent's first claim.
   bool claim(const AgentId& agent, const Claim& claim, Instant now);
   void release(const AgentId& agent, Instant now);
@@ -47,6 +51,9 @@ class Enforcer {
   std::vector<AgentId> agents() const;
   bool is_vacant() const { return bidder_of_.empty(); }
   double cores_wanted(std::optional<NodeId> except_from = std::nullopt) const;
+  std::uint64_t gpus_wanted(NodeId except_from) const;
+  /// Paused tasks keep theirs.
+  std::uint32_t busy_gpus() const;
   /// The price if one more task, of that weight, came with that bid.
   double price_with(const std::string& account, const std::optional<Rate>& bid, double weight) const;
   /// Every bid but that job's own.
@@ -67,8 +74,12 @@ class Enforcer {
     double weight = 1;
     std::uint32_t planned = 0;
     Instant paused_since = never;
+    /// In the latest plan.
+    bool lacks_gpus = false;
 
     std::uint32_t live() const { return claim.running + claim.paused; }
+    /// Those that hold memory and GPUs.
+    std::uint32_t started() const { return live() + claim.stranded; }
     double wanted() const { return static_cast<double>(claim.waiting + live()) * weight; }
   };
   /// An account's ordinary jobs bid as one, and so do those of its jobs that bid nothing.
@@ -105,6 +116,8 @@ class Enforcer {
   void accrue(Instant now);
   void unseat(const AgentId& agent, Instant now);
   void charge(double seconds);
+  double gpu_coverage(const Bidder& bidder) const;
+  bool is_overfull() const;
   double demand_of(const Bidder& bidder) const;
   bool can_afford(const Bidder& bidder, double weight) const;
   Clearing auction(std::span<const Bid> all) const;
@@ -115,7 +128,7 @@ class Enforcer {
   std::pair<const AgentId, Seat>* next_seat(Bidder& bidder);
   Allotments apply_plan(Instant now);
   void evict_for_memory(const Plan& plan, Allotments& allotments, Instant now);
-  bool evict_long_paused(Allotments& allotments, Instant now);
+  bool evict_long_paused(Allotments& allotments, bool for_gpus, Instant now);
   static bool may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat);
   Allotments evictions_for(const Bidder& denied, std::uint64_t memory_in_use) const;
 
@@ -124,6 +137,9 @@ class Enforcer {
   bool floor_is_firm_ = true;
   std::map<std::string, Rate> default_bids_;
   Bookings bookings_;
+  std::uint32_t withheld_ = 0;
+  /// As the agents were last told.
+  bool owner_first_ = false;
   std::map<Name, Bidder> bidders_;
   std::map<AgentId, Name> bidder_of_;
   /// When each job last started a task, or came: within a bidder, the longest wait goes first.

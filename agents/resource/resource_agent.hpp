@@ -6,8 +6,10 @@
 #include "agents/protocol/routing_protocol.hpp"
 #include "agents/resource/advertiser.hpp"
 #include "agents/resource/booked_cores.hpp"
+#include "agents/resource/deference.hpp"
 #include "agents/resource/lookout.hpp"
 #include "agents/resource/pricing.hpp"
+#include "agents/resource/speedometer.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
@@ -43,6 +45,7 @@ class ResourceAgent final : public Agent {
   void on(Context& context, const Address& from, const RequestCores& request);
   void on(Context& context, const Address& from, const CommitCores& order);
   bool is_on_sale() const { return !drain_.draining && !shutting_down_; }
+  void follow_host(Context& context);
   void apply_drain(Context& context);
   bool try_to_answer(Context& context, const OpenInquiry& open);
   void keep_registered(Context& context);
@@ -52,6 +55,8 @@ class ResourceAgent final : public Agent {
   Advertiser advertiser_;
   Pricing pricing_;
   Lookout lookout_;
+  Deference deference_{profile_};
+  Speedometer speedometer_;
   BookedCores booked_{profile_, enforcer_, advertiser_};
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;

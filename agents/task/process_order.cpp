@@ -12,7 +12,8 @@ StartProcess process_order(const Context& context, const Recipe& recipe, std::ui
                      .limits = recipe.limits,
                      .discard = recipe.discard,
                      .persona = persona_of(context.roster(), recipe.needs.account),
-                     .paths = recipe.needs.paths};
+                     .paths = recipe.needs.paths,
+                     .gpus = recipe.needs.requirements.gpus};
   const std::string cpus = std::to_string(recipe.needs.requirements.cpus);
   std::vector<Bytes>& environment = order.environment;
   if (std::ranges::none_of(environment,

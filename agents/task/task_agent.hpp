@@ -50,6 +50,8 @@ class TaskAgent final : public Agent {
   void renew(Context& context);
   void keep_lease(Context& context);
   bool is_restless(Instant now) const;
+  bool should_start_afresh(Instant now) const;
+  void note_pauses(Context& context);
   void note_ends(Context& context);
   /// Returns true if the claim has changed.
   bool claim(Context& context);
@@ -79,6 +81,10 @@ class TaskAgent final : public Agent {
   Duration time_outbid_{};
   Instant claimed_at_;
   Instant last_outbid_at_;
+  /// As in the latest allotment.
+  bool owner_first_ = false;
+  /// The tasks that home is to show as paused, and whether for the node's owner.
+  std::pair<RangeSet, bool> shown_paused_;
 };
 
 }  // namespace souk
