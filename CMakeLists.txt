@@ -96,6 +96,7 @@ target_link_libraries(souk_tools PUBLIC souk_client souk_agents PRIVATE CLI11::C
 add_executable(souk tools/main.cpp)
 target_link_libraries(souk PRIVATE souk_tools)
 
+add_subdirectory(tools/dashboard)
 add_subdirectory(tools/sim)
 include(cmake/Install.cmake)
 add_subdirectory(deploy)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/Souk)
 
-install(TARGETS souk souk-sim)
+install(TARGETS souk souk-dashboard souk-sim)
 install(DIRECTORY include/souk TYPE INCLUDE)
 
 foreach(part agent client)

@@ -15,6 +15,10 @@ constexpr Duration caller_lifetime = 5s;
 constexpr std::ptrdiff_t max_held_for_account = 64;
 constexpr std::size_t max_prefix = 1024;
 
+std::string topic_of(const std::string& sort, const Readership::Subject& node) {
+  return fmt::format("{}/{}/{}", sort, node.cluster, node.name);
+}
+
 }  // namespace
 
 void Readership::on(Context& context, const Address& from, AskEvents question) {
@@ -65,10 +69,17 @@ void Readership::forget_events() {
   run_ = 0;
 }
 
+void Readership::forget(const Subject& node) {
+  for (const std::string sort : {"price", "node", "agent"}) {
+    retract(sort, node);
+    counts_by_topic_.erase(topic_of(sort, node));
+  }
+}
+
 /// Adds the fields that every event has, and returns its topic.
 std::string Readership::stamp(const Context& context, const std::string& sort, const Subject& node,
                               Fields& fields) {
-  std::string topic = fmt::format("{}/{}/{}", sort, node.cluster, node.name);
+  std::string topic = topic_of(sort, node);
   fields.insert(fields.begin(), {{"node", node.name}, {"cluster", node.cluster}});
   fields.emplace_back("seq", ++counts_by_topic_[topic]);
   fields.emplace_back("time", in_seconds(context.wall().time_since_epoch()));

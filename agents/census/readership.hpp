@@ -31,6 +31,7 @@ class Readership {
   /// How the node is now, in place of the last event of that sort.
   void state(Context& context, const std::string& sort, const Subject& node, Fields fields);
   void retract(const std::string& sort, const Subject& node) { board_.unpin(sort + '/' + node.name); }
+  void forget(const Subject& node);
   void mention(Context& context, const std::string& sort, const Subject& node, Fields fields);
   /// Only readers of `account` are told `job`.
   void mention_move(Context& context, const Subject& node, Fields fields, const std::string& job,

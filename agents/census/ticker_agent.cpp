@@ -85,13 +85,14 @@ void TickerAgent::on(Context& context, Watched& node, const AgentMoves& report) 
 /// A node that has changed its name or cluster is removed too, and comes again under the new ones.
 void TickerAgent::drop_the_removed(Context& context) {
   std::erase_if(watched_, [&](const auto& entry) {
-    const Member& member = *context.roster().find(entry.first);
+    const Member* member = context.roster().find(entry.first);
     const Readership::Subject& subject = entry.second.subject;
-    if (!member.removed && member.name == subject.name && member.group == subject.cluster) return false;
-    readers_.retract("price", subject);
-    readers_.retract("node", subject);
+    if (member != nullptr && !member->removed && member->name == subject.name &&
+        member->group == subject.cluster)
+      return false;
     readers_.mention(context, "node", subject,
                      {{"state", "removed"}, {"cpus", std::uint64_t{0}}, {"roles", ""}});
+    readers_.forget(subject);
     return true;
   });
 }

@@ -40,6 +40,8 @@ Command remove_command();
 Command nodes_command();
 Command agents_command();
 Command prices_command();
+Command events_command();
+Command dashboard_command();
 Command route_command();
 
 inline StateDirectory directory_of(const Arguments& arguments) {
