@@ -21,7 +21,7 @@
 
 namespace souk {
 
-std::function<bool()> staff_node(Container& container, Roster& roster, const NodeProfile& profile) {
+Staff staff_node(Container& container, Roster& roster, const NodeProfile& profile) {
   container.define(kinds::task, {Persistence::none, [](const Archive& state) {
                                    return std::make_shared<TaskAgent>(unarchive<Grant>(state));
                                  }});
@@ -54,7 +54,7 @@ std::function<bool()> staff_node(Container& container, Roster& roster, const Nod
   auto witness = std::make_shared<WitnessAgent>();
   container.station(kinds::witness, witness);
   container.set_onlooker([witness](const Envelope& envelope) { witness->observe(envelope); });
-  return [resource] { return resource->is_vacant(); };
+  return {[resource] { return resource->is_vacant(); }, [resource] { return resource->has_left(); }};
 }
 
 }  // namespace souk

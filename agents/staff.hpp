@@ -8,8 +8,14 @@
 
 namespace souk {
 
+struct Staff {
+  /// Whether every task agent and pilot has left.
+  std::function<bool()> is_vacant;
+  /// Whether the node has come to the end of its lifetime or its idle time, and may stop.
+  std::function<bool()> has_left;
+};
+
 /// Services must be attached first, and the container restored afterwards.
-/// Returns a function that tells whether every task agent has left.
-std::function<bool()> staff_node(Container& container, Roster& roster, const NodeProfile& profile);
+Staff staff_node(Container& container, Roster& roster, const NodeProfile& profile);
 
 }  // namespace souk

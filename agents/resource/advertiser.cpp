@@ -15,8 +15,9 @@ constexpr Duration news_interval = 50ms;
 constexpr std::size_t max_buyers = 16'384;
 
 bool differs_much(const Offer& left, const Offer& right) {
-  return left.problem != right.problem || left.affordable != right.affordable ||
-         left.capacity != right.capacity || left.gpus_wanted_by_others != right.gpus_wanted_by_others ||
+  return left.problem != right.problem || left.batch.has_value() != right.batch.has_value() ||
+         left.affordable != right.affordable || left.capacity != right.capacity ||
+         left.gpus_wanted_by_others != right.gpus_wanted_by_others ||
          std::abs(left.outlook.pace(left.capacity.cpus) - right.outlook.pace(right.capacity.cpus)) > 0.1 ||
          std::abs(left.rivals.rate - right.rivals.rate) > 0.1 * left.rivals.rate ||
          std::abs(left.wanted_by_others - right.wanted_by_others) >= 0.5 ||
@@ -71,6 +72,28 @@ std::optional<std::string> Advertiser::problem(Context& context, const Needs& ne
   return paths_.problem(context, needs, asker);
 }
 
+std::optional<Duration> Advertiser::time_left(Instant now) const {
+  return closes_at_ == never ? std::nullopt : std::optional(std::max(closes_at_, now) - now);
+}
+
+std::optional<BatchState> Advertiser::batch_terms(Context& context, const Needs& needs, NodeId asker) {
+  BatchState terms = gateway_->state_for(context, needs);
+  if (!terms.problem.empty()) return terms;
+  // What the gateway's host sees, its compute nodes may see too.
+  std::optional<std::string> problem = closure_.empty() ? paths_.problem(context, needs, asker) : closure_;
+  if (!problem) return std::nullopt;
+  terms.problem = std::move(*problem);
+  return terms;
+}
+
+/// A job that sets its own bids raises them to a floor if that serves its aim.
+void Advertiser::quote_pilots(Context& context, const Query& query, Offer& offer) {
+  std::optional<BatchState> terms = batch_terms(context, query.needs, query.buyer.node);
+  if (terms && terms->problem.empty() &&
+      (query.job != JobId{} || terms->is_paid_by(query.needs.requirements, query.bid)))
+    offer.batch = std::move(terms);
+}
+
 void Advertiser::quote(const Query& query, Offer& offer) const {
   const Requirements& task = query.needs.requirements;
   const double weight = profile_.capacity.weight_of(task.cpus, task.memory);
@@ -107,6 +130,9 @@ void Advertiser::tell_buyer(Context& context, Buyer& buyer) {
               .way = query.way};
   if (offer.problem.empty())
     query.needs.reservation.empty() ? quote(query, offer) : quote_booked(query.needs, offer);
+  offer.time_left = time_left(context.now());
+  if (gateway_ != nullptr) quote_pilots(context, query, offer);
+  if (!offer.problem.empty() && closure_.empty()) last_problem_ = offer.problem;
   if (buyer.told && !differs_much(*buyer.told, offer)) return;
   context.notify(query.buyer, offer);
   buyer.told = std::move(offer);

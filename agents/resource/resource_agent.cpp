@@ -21,14 +21,21 @@ void ResourceAgent::start(Context& context) {
   drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
   lookout_.start(context);
   booked_.load(context.records());
+  departure_.start(context);
+  advertiser_.set_closing_time(departure_.closing_time());
+  if (profile_.batch) {
+    advertiser_.set_gateway(gateway_.emplace(profile_));
+    gateway_->start(context);
+  }
   apply_drain(context);
 }
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
   if (lookout_.receive(context, envelope)) return advertiser_.set_outlook(lookout_.outlook());
+  if (gateway_ && gateway_->receive(context, envelope)) return;
   const bool handled =
-      dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown, RequestCores, CommitCores>(
+      dispatch<Claim, Release, Inquiry, SetDrain, HomesLeft, ShutDown, RequestCores, CommitCores, Leave>(
           envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
   dispatch<ShowService>(envelope, [&](const ShowService& service) {
     if (service.is_here) profile_.labels[service.label] = "";
@@ -43,6 +50,7 @@ void ResourceAgent::on(Context& context, const Address& from, const Claim& claim
   const bool welcome = fits && is_on_sale();
   Claim honoured = claim;
   if (!welcome) honoured.waiting = 0;
+  if (welcome && profile_.is_transient()) departure_.note_work(context);
   if (enforcer_.claim(from.agent, honoured, context.now()) && !welcome)
     context.notify(from, Vacate{true, shutting_down_});
   if (const auto bill = enforcer_.till().take_bill(from.agent)) context.notify(from, *bill);
@@ -71,7 +79,11 @@ void ResourceAgent::on(Context& /*context*/, const Address& /*from*/, const Home
 
 void ResourceAgent::on(Context& context, const Address& from, const ShutDown& /*order*/) {
   shutting_down_ = true;
-  if (from.agent.kind == kinds::client) context.notify(from, Agreed{});
+  if (from.agent.kind == kinds::client) {
+    context.notify(from, Agreed{});
+  } else if (profile_.is_transient()) {
+    departure_.advance(Departure::Stage::stopping, "it was told to stop");
+  }
   apply_drain(context);
 }
 
@@ -83,20 +95,47 @@ void ResourceAgent::on(Context& context, const Address& from, const CommitCores&
   booked_.on(context, from, order, drain_.draining);
 }
 
+void ResourceAgent::on(Context& /*context*/, const Address& /*from*/, const Leave& order) {
+  departure_.advance(order.now ? Departure::Stage::evicting : Departure::Stage::draining,
+                     "its gateway has recalled it");
+}
+
+SetDrain ResourceAgent::drain() const {
+  const bool is_evicting = departure_.stage() == Departure::Stage::evicting;
+  return {drain_.draining || is_evicting || departure_.stage() == Departure::Stage::draining,
+          drain_.now || is_evicting};
+}
+
+void ResourceAgent::follow_departure(Context& context) {
+  if (!departure_.settle(context, {is_vacant(), homes_.moving, advertiser_.last_problem()})) return;
+  shutting_down_ |= departure_.stage() >= Departure::Stage::stopping;
+  apply_drain(context);
+}
+
 void ResourceAgent::apply_drain(Context& context) {
-  advertiser_.set_closure(shutting_down_ ? "is stopping" : drain_.draining ? "is drained" : "");
-  homes_ = {.moving = drain_.draining};
-  context.notify(context.local(kinds::desk), drain_);
+  const SetDrain order = drain();
+  advertiser_.set_closure(shutting_down_    ? "is stopping"
+                          : drain_.draining ? "is drained"
+                          : order.draining  ? "is leaving"
+                                            : "");
+  homes_ = {.moving = order.draining};
+  context.notify(context.local(kinds::desk), order);
+  if (gateway_) gateway_->follow(context, order, shutting_down_);
   if (is_on_sale()) return;
   for (const AgentId& agent : enforcer_.agents()) {
-    context.notify({context.node(), agent}, Vacate{drain_.now || shutting_down_, shutting_down_});
+    context.notify({context.node(), agent}, Vacate{order.now || shutting_down_, shutting_down_});
   }
 }
 
 bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
   std::optional<std::string> problem = "";
   if (open.inquiry.needs) problem = advertiser_.problem(context, *open.inquiry.needs, open.from.node);
-  if (!problem && context.now() < open.since + inquiry_patience) {
+  std::optional<BatchState> batch;
+  if (gateway_ && open.inquiry.needs)
+    batch = advertiser_.batch_terms(context, *open.inquiry.needs, open.from.node);
+  const bool awaits_batch = gateway_ && open.inquiry.needs && !batch;
+  if (gateway_ && !batch) batch = gateway_->state(context);
+  if ((!problem || awaits_batch) && context.now() < open.since + inquiry_patience) {
     context.wake_at(open.since + inquiry_patience);
     return false;
   }
@@ -104,7 +143,7 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
   context.notify(
       open.from,
       NodeReport{.token = open.inquiry.token,
-                 .state = drain_.draining ? when_draining : NodeState::up,
+                 .state = drain().draining ? when_draining : NodeState::up,
                  .capacity = profile_.capacity,
                  .labels = without_services(profile_.labels),
                  .trade = enforcer_.trade(),
@@ -113,20 +152,25 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
                  .homes = homes_.jobs,
                  .floor = profile_.floor_price.value_or(0),
                  .default_bid = enforcer_.default_bid(open.inquiry.needs ? open.inquiry.needs->account : ""),
-                 .outlook = lookout_.outlook()});
+                 .outlook = lookout_.outlook(),
+                 .time_left = advertiser_.time_left(context.now()),
+                 .batch = std::move(batch)});
   return true;
 }
 
 void ResourceAgent::keep_registered(Context& context) {
   const Capacity& capacity = profile_.capacity;
-  const auto free_cores = static_cast<std::uint32_t>(std::max(0.0, capacity.cpus - enforcer_.cores_wanted()));
-  const auto terms = is_on_sale() && capacity.cpus > 0
+  const auto free_cores =
+      static_cast<std::uint32_t>(std::max(0.0, capacity.cpus - enforcer_.cores_wanted())) +
+      (gateway_ ? gateway_->free_cores() : 0);
+  const auto terms = is_on_sale() && (capacity.cpus > 0 || gateway_)
                          ? std::optional(std::pair(free_cores, enforcer_.trade().price))
                          : std::nullopt;
   if (std::exchange(registered_, terms) == terms) return;
   Register registration;
   if (terms) {
     registration.summary = Summary::of_node({capacity.cpus, capacity.memory}, profile_.labels);
+    if (gateway_) registration.summary.add(gateway_->summary(context.roster()));
     std::tie(registration.summary.free_cores, registration.summary.lowest_price) = *terms;
   }
   context.notify(context.local(kinds::cluster), registration);
@@ -135,6 +179,8 @@ void ResourceAgent::keep_registered(Context& context) {
 void ResourceAgent::settle(Context& context) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
   booked_.settle(context);
+  if (gateway_) gateway_->settle(context);
+  if (profile_.is_transient()) follow_departure(context);
   if (pricing_.follow_demand(context)) advertiser_.note_trade();
   for (const auto& [agent, allotment] : enforcer_.allot(context.now())) {
     context.notify({context.node(), agent}, allotment);

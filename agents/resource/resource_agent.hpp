@@ -7,6 +7,7 @@
 #include "agents/resource/advertiser.hpp"
 #include "agents/resource/booked_cores.hpp"
 #include "agents/resource/deference.hpp"
+#include "agents/resource/departure.hpp"
 #include "agents/resource/lookout.hpp"
 #include "agents/resource/pricing.hpp"
 #include "agents/resource/speedometer.hpp"
@@ -26,8 +27,10 @@ class ResourceAgent final : public Agent {
   void receive(Context& context, const Envelope& envelope) override;
   void settle(Context& context) override;
 
-  /// True when no task agent is on the node.
-  bool is_vacant() const { return enforcer_.is_vacant(); }
+  /// True when no task agent is on the node, and it has no pilot.
+  bool is_vacant() const { return enforcer_.is_vacant() && !(gateway_ && gateway_->has_pilots()); }
+  /// True when it has stopped of its own accord.
+  bool has_left() const { return departure_.stage() == Departure::Stage::gone; }
 
  private:
   struct OpenInquiry {
@@ -44,7 +47,11 @@ class ResourceAgent final : public Agent {
   void on(Context& context, const Address& from, const ShutDown& order);
   void on(Context& context, const Address& from, const RequestCores& request);
   void on(Context& context, const Address& from, const CommitCores& order);
-  bool is_on_sale() const { return !drain_.draining && !shutting_down_; }
+  void on(Context& context, const Address& from, const Leave& order);
+  /// As it was ordered, or as the node's departure needs.
+  SetDrain drain() const;
+  void follow_departure(Context& context);
+  bool is_on_sale() const { return !drain().draining && !shutting_down_; }
   void follow_host(Context& context);
   void apply_drain(Context& context);
   bool try_to_answer(Context& context, const OpenInquiry& open);
@@ -58,6 +65,8 @@ class ResourceAgent final : public Agent {
   Deference deference_{profile_};
   Speedometer speedometer_;
   BookedCores booked_{profile_, enforcer_, advertiser_};
+  std::optional<Gateway> gateway_;
+  Departure departure_{profile_};
   std::vector<OpenInquiry> inquiries_;
   SetDrain drain_;
   HomesLeft homes_;

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "agents/protocol/placement_protocol.hpp"
+#include "tools/cli/batch_advice.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/listings.hpp"
@@ -20,9 +21,28 @@ struct Finding {
   std::string remedy;
 };
 
+Stay stay_of(const Spec& job, const RestingNodes& learnt) {
+  const Stay stated = Stay::of(job.spec.recipe.limits, {});
+  return stated.is_stated ? stated : learnt.stay;
+}
+
+Finding judge_pilots(const Census::Entry& node, const Spec& job, const RestingNodes& learnt) {
+  const JobSpec& spec = job.spec;
+  const BatchState& batch = *node.report.batch;
+  const Requirements& task = spec.recipe.needs.requirements;
+  const Obstacle obstacle = obstacle_to_pilots(node, spec.recipe.needs, stay_of(job, learnt));
+  if (obstacle.sort != Obstacle::Sort::none) return {node.member.name, false, obstacle.why, obstacle.remedy};
+  if (spec.budget || spec.deadline || batch.is_paid_by(task, spec.bid))
+    return {node.member.name, true, describe(batch)};
+  return {node.member.name, false,
+          fmt::format("starts pilots for {:.3g} credits an hour for a task, and the job bids {:.3g}",
+                      batch.floor_for(task), spec.bid.value_or(batch.default_bid).credits()),
+          "a higher --bid, a --budget or a --deadline"};
+}
+
 Finding judge(const Census::Entry& node, const Spec& job, const RestingNodes& resting, bool has_queued) {
   const NodeReport& report = node.report;
-  const Obstacle obstacle = obstacle_at(node, job.spec.recipe.needs);
+  const Obstacle obstacle = obstacle_at(node, job.spec.recipe.needs, stay_of(job, resting));
   Finding finding{node.member.name, obstacle.sort == Obstacle::Sort::none, obstacle.why, obstacle.remedy};
   const auto placed = job.placed.find(node.node);
   const std::uint64_t running = placed == job.placed.end() ? 0 : placed->second.first;
@@ -118,14 +138,17 @@ Json fetch_explanation(Connection& connection, JobHandle& job) {
   if (!status.finished) {
     auto spec = job.ask<Spec>(AskSpec{});
     restraint = own_restraint(connection, status, spec);
-    if (const Step* step = waiting_step(spec)) spec.spec.recipe.needs = step->spec.recipe.needs;
+    if (const Step* step = waiting_step(spec)) spec.spec.recipe = step->spec.recipe;
     // Asked of the job's home, since it is what the home can reach that counts.
     const auto census =
         connection.ask<Census>(address_at(job.home(), kinds::census), TakeCensus{spec.spec.recipe.needs});
     const auto resting =
         connection.ask<RestingNodes>(address_at(job.home(), kinds::broker), AskResting{job.id()});
-    for (const Census::Entry& node : census.nodes)
+    for (const Census::Entry& node : census.nodes) {
+      if (node.report.batch) findings.push_back(judge_pilots(node, spec, resting));
+      if (node.report.batch && node.report.capacity.cpus == 0) continue;
       findings.push_back(judge(node, spec, resting, status.tasks.queued > 0 && restraint.empty()));
+    }
   }
   Json nodes = Json::array();
   for (const Finding& finding : findings) {

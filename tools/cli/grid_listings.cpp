@@ -7,6 +7,7 @@
 #include "agents/protocol/event_protocol.hpp"
 #include "platform/container/container_protocol.hpp"
 #include "platform/content/content_protocol.hpp"
+#include "tools/cli/batch_advice.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/listings.hpp"
 #include "tools/cli/price_screen.hpp"
@@ -87,7 +88,8 @@ int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "LOAD",
                               "TOMORROW", "FREE", "STAYS-UP", "OWNER", "VERSION", "LABELS"});
-  for (const Census::Entry& entry : connection.ask<Census>(kinds::census, TakeCensus{}).nodes) {
+  const auto census = connection.ask<Census>(kinds::census, TakeCensus{});
+  for (const Census::Entry& entry : census.nodes) {
     const auto& [node, member, report] = entry;
     std::string labels;
     for (const auto& [key, value] : report.labels)
@@ -100,7 +102,11 @@ int nodes(const Arguments& arguments) {
          figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
          figure(report.trade.price), load, tomorrow, free, stays_up, member.owner, report.version, labels});
   }
-  return listing.finish();
+  listing.finish();
+  for (const Census::Entry& entry : census.nodes) {
+    if (entry.report.batch && !arguments.has("json")) print_batch(entry.member.name, *entry.report.batch);
+  }
+  return 0;
 }
 
 std::string id_suffix(Connection& connection, const AgentId& id) {
@@ -195,7 +201,9 @@ Json json_of_node(const Census::Entry& entry) {
           {"busy", report.trade.busy},
           {"owner", member.owner},
           {"speed", report.capacity.speed},
-          {"forecast", to_json(report.outlook)}};
+          {"forecast", to_json(report.outlook)},
+          {"time_left", report.time_left ? Json(in_seconds(*report.time_left)) : Json()},
+          {"gateway", json_of_batch(report.batch)}};
 }
 
 Command nodes_command() {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "platform/net/listen_address.hpp"
+#include "platform/process/private_directory.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/client/environment.hpp"
@@ -32,6 +33,20 @@ std::vector<Option> node_options(std::vector<Option> options) {
        {"floor-price", "P", "The least that a core-hour sells for, in credits, or auto (default 0)"},
        {"only-account", "NAME", "Run tasks only for the accounts named", true},
        {"speed", "X", "How fast its cores are, where 1 is usual (default 1)"},
+       {"lifetime", "D", "Leave after this long, and take only tasks that should end by then"},
+       {"idle-exit", "D", "Leave after this long without a task"},
+       {"gateway", "SYSTEM",
+        "Sell a slurm or htcondor pool, by submitting pilots: nodes that run as its jobs"},
+       {"pilots", "N", "The most pilots at once, queued or running (default 4)"},
+       {"pilot-cpus", "N", "Cores for each pilot (default 1)"},
+       {"pilot-mem", "SIZE", "Memory for each pilot (default: the batch system's)"},
+       {"pilot-gpus", "N", "GPUs for each pilot (default 0)"},
+       {"pilot-lifetime", "D", "A pilot's time limit (default 1h)"},
+       {"pilot-idle-exit", "D", "How long a pilot stays without a task (default 1m)"},
+       {"pilot-program", "PATH", "Where compute nodes have souk (default: where it is here)"},
+       {"pilot-dir", "DIR",
+        "For pilots' logs; Slurm's compute nodes must see it (default: in the state directory)"},
+       {"batch-option", "KEY=VALUE", "An option for pilots' jobs, such as partition=short", true},
        {"config", "FILE", "Read these options from a TOML file; the command line overrides it"}});
   return options;
 }
@@ -65,7 +80,14 @@ int node(const Arguments& arguments) {
   try {
     const NodeOptions options = interpret(settings_from(arguments));
     if (options.nodes > 1) throw Error(Fault::input, "`souk node` runs one node; use `souk up` for several");
-    const StateDirectory directory = directory_of(arguments);
+    std::optional<PrivateDirectory> throwaway;
+    if (arguments.has("throwaway")) {
+      if (options.invitation.empty() || arguments.has("dir"))
+        throw Error(Fault::input,
+                    "--throwaway needs an invitation, in SOUK_JOIN or --join, and takes no --dir");
+      throwaway.emplace(std::filesystem::absolute(std::filesystem::temp_directory_path()));
+    }
+    const StateDirectory directory = throwaway ? StateDirectory(throwaway->path()) : directory_of(arguments);
     check_not_logged_in(directory, options);
     const std::string remembered = directory.file(StateDirectory::remembered_options);
     if (!background_name && !arguments.has("config") && std::filesystem::exists(remembered) &&
@@ -102,7 +124,8 @@ Settings settings_from(const Arguments& arguments) {
   const std::string invitation = own_environment()["SOUK_JOIN"];
   if (!invitation.empty()) settings.push_back({"join", invitation, "SOUK_JOIN"});
   for (const auto& [key, values] : arguments.options) {
-    if (key == "config" || key == "dir" || key == "background" || key == "reset") continue;
+    if (key == "config" || key == "dir" || key == "background" || key == "reset" || key == "throwaway")
+      continue;
     for (const std::string& value : values) settings.push_back({key, value, "--" + key});
   }
   return settings;
@@ -131,7 +154,8 @@ Command node_command() {
   return {
       .name = "node",
       .summary = "Run one node in the foreground, for systemd or a batch system",
-      .options = node_options({{"background", "NAME", ""}}),
+      .options = node_options({{"throwaway", "", "Keep its state in $TMPDIR, and only while it runs"},
+                               {"background", "NAME", ""}}),
       .footer =
           "A restart needs no new invitation. SIGTERM stops the node in good order: its tasks checkpoint\n"
           "if they can, and run again elsewhere.",

@@ -4,7 +4,9 @@
 
 #include "platform/files/pass.hpp"
 #include "platform/process/lodging.hpp"
+#include "tools/cli/batch_advice.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/client/quantities.hpp"
 
 namespace souk {
 namespace {
@@ -13,8 +15,15 @@ constexpr Duration advice_timeout = 3s;
 
 }  // namespace
 
-Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
+Obstacle obstacle_at(const Census::Entry& node, const Needs& needs, const Stay& stay) {
   const NodeReport& report = node.report;
+  if (const Duration time = stay.at_speed(report.capacity.speed);
+      report.problem.empty() && report.time_left && time > *report.time_left) {
+    return {Obstacle::Sort::unfit,
+            fmt::format("leaves in {}, and a task may take {}", format_duration(*report.time_left),
+                        format_duration(time)),
+            "a --time-limit that fits, or --checkpoint"};
+  }
   if (report.problem.empty()) return {};
   if (report.state == NodeState::lost)
     return {Obstacle::Sort::lost, report.problem, "start it again, or check the network"};
@@ -45,8 +54,8 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs) {
                                               : "share the directory, or use --scratch"};
 }
 
-void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs,
-                         bool at_submission) {
+void advise_on_placement(Connection& connection, const JobHandle& job, const Needs& needs, bool at_submission,
+                         const Stay& stay) {
   const Envelope question =
       make_envelope(address_at(this_node, kinds::census), {}, TakeCensus{needs, at_submission});
   const std::optional<Envelope> answer = connection.exchange(question, advice_timeout);
@@ -56,7 +65,9 @@ void advise_on_placement(Connection& connection, const JobHandle& job, const Nee
   std::vector<std::string> left_out;
   std::string remedy;
   for (const Census::Entry& node : unpack<Census>(answer->body).nodes) {
-    const Obstacle obstacle = obstacle_at(node, needs);
+    const bool sells_only_pilots = node.report.batch && !node.report.problem.empty();
+    const Obstacle obstacle =
+        sells_only_pilots ? obstacle_to_pilots(node, needs, stay) : obstacle_at(node, needs, stay);
     some_node_fits |= obstacle.sort == Obstacle::Sort::none;
     all.push_back(node.member.name + ' ' + obstacle.why);
     if (obstacle.sort != Obstacle::Sort::files) continue;

@@ -3,6 +3,7 @@
 
 #include "agents/protocol/node_protocol.hpp"
 #include "agents/protocol/routing_protocol.hpp"
+#include "tools/cli/batch_advice.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/json_output.hpp"
 #include "tools/client/job_options.hpp"
@@ -28,7 +29,17 @@ std::vector<std::string> relays_of(Connection& connection, const Offer& offer) {
   return names;
 }
 
-double free_cpus(const Offer& offer) { return std::max(0.0, offer.capacity.cpus - offer.wanted_by_others); }
+/// A gateway that would not run the task itself stands for its pool.
+std::uint32_t all_cpus(const Offer& offer) {
+  return offer.problem.empty() ? offer.capacity.cpus : offer.batch->cores;
+}
+
+double free_cpus(const Offer& offer) {
+  return offer.problem.empty() ? std::max(0.0, offer.capacity.cpus - offer.wanted_by_others)
+                               : offer.batch->free_cores;
+}
+
+double price_of(const Offer& offer) { return offer.problem.empty() ? offer.price : offer.batch->floor; }
 
 void print_json(Connection& connection, const std::vector<std::pair<NodeId, Offer>>& offers) {
   Json all_routers = Json::array();
@@ -41,9 +52,10 @@ void print_json(Connection& connection, const std::vector<std::pair<NodeId, Offe
         all_routers.push_back(routers.back());
     }
     listed.push_back({{"node", connection.name_of(node)},
-                      {"cpus", offer.capacity.cpus},
+                      {"cpus", all_cpus(offer)},
                       {"free", free_cpus(offer)},
-                      {"price", offer.price},
+                      {"price", price_of(offer)},
+                      {"gateway", json_of_batch(offer.batch)},
                       {"routers", routers},
                       {"relays", relays_of(connection, offer)}});
   }
@@ -56,12 +68,15 @@ void print_table(Connection& connection, const std::vector<std::pair<NodeId, Off
     std::vector<std::string> routers;
     for (const Waypoint& router : offer.way.routers)
       routers.push_back(fmt::format("{} ({})", connection.name_of(router.node), cluster_of(router)));
-    table.add({connection.name_of(node), std::to_string(offer.capacity.cpus),
-               fmt::format("{:.4g}", free_cpus(offer)), fmt::format("{:.4g}", offer.price),
+    table.add({connection.name_of(node), std::to_string(all_cpus(offer)),
+               fmt::format("{:.4g}", free_cpus(offer)), fmt::format("{:.4g}", price_of(offer)),
                fmt::format("{}", fmt::join(relays_of(connection, offer), " > ")),
                fmt::format("{}", fmt::join(routers, " > "))});
   }
   table.flush();
+  for (const auto& [node, offer] : offers) {
+    if (offer.batch) print_batch(connection.name_of(node), *offer.batch);
+  }
 }
 
 int route(const Arguments& arguments) {
@@ -71,7 +86,8 @@ int route(const Arguments& arguments) {
       connection.ask<Traced>(kinds::tracer, Trace{spec.recipe.needs, spec.bid, most_offers, patience});
   std::vector<std::pair<NodeId, Offer>> offers(traced.offers.begin(), traced.offers.end());
   std::ranges::sort(offers, {}, [&](const auto& entry) {
-    return std::tuple(entry.second.price, entry.second.way.routers.size(), connection.name_of(entry.first));
+    return std::tuple(price_of(entry.second), entry.second.way.routers.size(),
+                      connection.name_of(entry.first));
   });
   if (arguments.has("json")) {
     print_json(connection, offers);

@@ -89,7 +89,8 @@ void advise(Connection& connection, const JobHandle& job, const std::vector<JobS
   std::vector<Needs> seen;
   for (const JobSpec& kind : kinds) {
     if (std::ranges::count(seen, kind.recipe.needs) == 0)
-      advise_on_placement(connection, job, seen.emplace_back(kind.recipe.needs), at_submission);
+      advise_on_placement(connection, job, seen.emplace_back(kind.recipe.needs), at_submission,
+                          Stay::of(kind.recipe.limits, {}));
   }
 }
 

@@ -14,7 +14,8 @@ namespace {
 constexpr std::size_t max_config_bytes = 1 << 20;
 
 bool repeats(const std::string& key) {
-  return key == "label" || key == "labels" || key == "only-account" || key == "only-accounts";
+  return key == "label" || key == "labels" || key == "only-account" || key == "only-accounts" ||
+         key == "batch-option" || key == "batch-options";
 }
 
 }  // namespace

@@ -32,6 +32,8 @@
 #include "platform/process/process_service.hpp"
 #include "platform/process/trial.hpp"
 #include "tools/daemon/backup_service.hpp"
+#include "tools/daemon/batch/batch_service.hpp"
+#include "tools/daemon/ending_screen.hpp"
 #include "tools/daemon/identity.hpp"
 
 namespace souk {
@@ -89,16 +91,17 @@ Privacy privacy_of(const StateDirectory& directory) {
 }
 
 void serve(Container& container, Poller& poller, const Descriptor& signals, const Roster& roster,
-           const std::function<bool()>& is_vacant) {
+           const Staff& staff, EndingScreen& endings) {
   int stops = 0;
   poller.watch(signals.get(), [&] {
     clear_signals(signals);
     if (++stops > 1) return;
     log_info("stopping");
+    endings.note_stop_signal();
     container.post(make_envelope(address_at(roster.self(), kinds::resource), {}, ShutDown{}));
   });
-  for (container.run_batch(); stops == 0 || (stops == 1 && !is_vacant()); container.run_batch()) {
-    if (roster.own().removed) break;
+  for (container.run_batch(); stops == 0 || (stops == 1 && !staff.is_vacant()); container.run_batch()) {
+    if (roster.own().removed || staff.has_left()) break;
     poller.wait(container.deadline());
   }
   poller.forget(signals.get());
@@ -134,7 +137,10 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   Gate gate(StateDirectory::call_socket, roster, poller, container, screen_call);
   Topic topic(fmt::format("ipc://{}", StateDirectory::price_socket), address_at(roster.self(), kinds::ticker),
               poller, container);
-  ProcessService processes(nursery, poller, container, profile.capacity.cpus + 1);
+  EndingScreen endings(poller, container);
+  ProcessService processes(nursery, poller,
+                           profile.is_transient() ? static_cast<Mailbox&>(endings) : container,
+                           profile.capacity.cpus + 1);
   FileService files(store.open_reader(), poller, container, privacy,
                     [&nursery](const CheckPaths& request) { return try_guest(nursery, request); });
   DiskVolume volume(std::filesystem::current_path(), privacy);
@@ -142,6 +148,8 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   DoorService doors(poller, container);
   BackupService backups(store, poller, container);
   HostService host(poller, container);
+  std::optional<BatchService> batch;
+  if (profile.batch) container.attach(kinds::batch, batch.emplace(options, roster.own(), poller, container));
   container.attach(kinds::host, host);
   container.attach(kinds::client, gate);
   container.attach(kinds::topic, topic);
@@ -154,7 +162,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
                     std::make_shared<ContentAgent>(options.cache.value_or(default_cache_limit)));
   transport.deliver_to([&](NodeId node, std::string_view packet) { container.accept_packet(node, packet); },
                        gate);
-  const std::function<bool()> is_vacant = staff_node(container, roster, profile);
+  const Staff staff = staff_node(container, roster, profile);
   make_jobs_private(container);
   container.restore();
 
@@ -162,11 +170,12 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
            profile.capacity.cpus, profile.capacity.cpus == 1 ? "cpu" : "cpus",
            format_size(profile.capacity.memory));
   on_ready();
-  serve(container, poller, signals, roster, is_vacant);
+  serve(container, poller, signals, roster, staff, endings);
   if (!store.is_full()) store.flush();
   container.run_batch();
   if (roster.members().size() > 1) std::this_thread::sleep_for(parting_time);
-  if (roster.own().removed) throw Error(Fault::operation, "this node has been removed from its grid");
+  if (roster.own().removed && !staff.has_left())
+    throw Error(Fault::operation, "this node has been removed from its grid");
 }
 
 }  // namespace souk

@@ -66,6 +66,8 @@ void enrol(Roster& roster, SqliteStore& store, const KeyPair& keys, const Contac
     throw Error(Fault::operation, "this node was removed from its grid; join again with a new --dir");
   own.contact = contact;
   own.cores = profile_of(options).capacity.cpus;
+  own.is_transient = options.lifetime > 0s || options.idle_exit > 0s;
+  own.away = false;
   own.name = options.name.value_or(own.name);
   own.group = options.cluster.value_or(own.group);
   const Member* namesake = roster.find(own.name);

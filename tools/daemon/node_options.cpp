@@ -108,9 +108,13 @@ void apply(NodeOptions& options, const Setting& setting) {
     options.speed = parse_real(setting, 0.01, 100, "a number from 0.01 to 100, where 1 is a usual core");
   } else if (key == "booking-share") {
     options.booking_share = parse_real(setting, 0, 1, "a number from 0 to 1");
+  } else if (key == "lifetime") {
+    options.lifetime = parse_span(setting);
+  } else if (key == "idle-exit") {
+    options.idle_exit = parse_span(setting);
   } else if (key == "nodes") {
     options.nodes = parse_count(origin, value, 1, max_local_nodes);
-  } else {
+  } else if (!apply_to_gateway(options.gateway, setting)) {
     throw Error(Fault::input, origin + " is not a node option; `souk node --help` lists them");
   }
 }
@@ -120,6 +124,9 @@ void apply(NodeOptions& options, const Setting& setting) {
 NodeOptions interpret(const Settings& settings) {
   NodeOptions options;
   for (const Setting& setting : settings) apply(options, setting);
+  check_gateway(options.gateway);
+  if (options.nodes > 1 && !options.gateway.system.empty())
+    throw Error(Fault::input, "a gateway is one node; --pilots, not --nodes, says how many it starts");
   return options;
 }
 
@@ -143,6 +150,9 @@ Settings settings_of(const NodeOptions& options) {
   if (options.speed != 1) add("speed", fmt::format("{}", options.speed));
   if (options.booking_share != NodeOptions().booking_share)
     add("booking-share", fmt::format("{}", options.booking_share));
+  if (options.lifetime > 0s) add("lifetime", fmt::format("{}s", in_seconds(options.lifetime)));
+  if (options.idle_exit > 0s) add("idle-exit", fmt::format("{}s", in_seconds(options.idle_exit)));
+  for (Setting& setting : gateway_settings(options.gateway)) settings.push_back(std::move(setting));
   return settings;
 }
 
@@ -155,12 +165,22 @@ Capacity host_capacity() {
 
 NodeProfile profile_of(const NodeOptions& options) {
   const Capacity host = host_capacity();
-  return {.capacity = {options.cpus.value_or(host.cpus), options.memory.value_or(host.memory), options.speed},
-          .labels = options.labels,
-          .lease = options.lease,
-          .floor_price = options.floor_price,
-          .only_accounts = options.only_accounts,
-          .booking_share = options.booking_share};
+  const GatewayOptions& gateway = options.gateway;
+  // A gateway's host is usually one that a cluster's users share.
+  NodeProfile profile{.capacity = {options.cpus.value_or(gateway.system.empty() ? host.cpus : 0),
+                                   options.memory.value_or(host.memory), options.speed},
+                      .labels = options.labels,
+                      .lease = options.lease,
+                      .floor_price = options.floor_price,
+                      .only_accounts = options.only_accounts,
+                      .booking_share = options.booking_share,
+                      .lifetime = options.lifetime,
+                      .idle_exit = options.idle_exit};
+  if (profile.is_transient()) profile.booking_share = 0;
+  if (!gateway.system.empty())
+    profile.batch = {gateway.system, gateway.limit,    gateway.pilot,
+                     options.labels, gateway.lifetime, gateway.idle_exit};
+  return profile;
 }
 
 }  // namespace souk

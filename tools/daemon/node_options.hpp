@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "agents/job/needs.hpp"
+#include "tools/daemon/batch/gateway_options.hpp"
 
 namespace souk {
 
@@ -37,6 +38,10 @@ struct NodeOptions {
   std::set<std::string> only_accounts;
   double speed = 1;
   double booking_share = NodeProfile().booking_share;
+  /// Zero for no limit.
+  Duration lifetime{};
+  Duration idle_exit{};
+  GatewayOptions gateway;
   /// For `souk up` alone.
   std::uint32_t nodes = 1;
 

@@ -28,7 +28,7 @@ Site::Site(std::uint64_t seed, Narrator narrator)
     : narrator_(std::move(narrator)), grid_(seed, draw_members(seed), [this](VirtualHost& host) {
         Node& own = node(host.id());
         for (const char* name : accounts) host.roster().merge(Person{.name = name, .revision = 1});
-        own.is_vacant = staff_node(host.container(), host.roster(), own.profile);
+        own.is_vacant = staff_node(host.container(), host.roster(), own.profile).is_vacant;
       }) {
   shared_files_->directories[shared_directory] = 1;
   // A small one makes even these few nodes split their clusters.

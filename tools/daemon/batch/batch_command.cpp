@@ -1,0 +1,115 @@
+#include "tools/daemon/batch/batch_command.hpp"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "platform/core/descriptor.hpp"
+#include "tools/client/quantities.hpp"
+#include "tools/daemon/spawn.hpp"
+
+namespace souk {
+namespace {
+
+constexpr off_t max_batch_output = 64 << 20;
+constexpr std::size_t max_last_words = 400;
+
+/// Unlike a pipe it never fills, so the command needs no reader while it runs.
+Descriptor memory_file(std::string_view content = {}) {
+  Descriptor file(memfd_create("batch", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), content)) throw_errno("cannot make a file in memory");
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
+}
+
+bool is_overfull(const Descriptor& file) {
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 && status.st_size > max_batch_output;
+}
+
+std::string content_of(const Descriptor& file) {
+  lseek(file.get(), 0, SEEK_SET);
+  return read_to_end(file.get());
+}
+
+std::vector<std::string> environment_for(const BatchCommand& command) {
+  Environment environment = command.environment;
+  environment.merge(own_environment());
+  // The node's own settings are not its pilots', and a user's filters for listings would hide pilots.
+  std::erase_if(environment, [](const auto& entry) {
+    const std::string& name = entry.first;
+    return name.starts_with("SOUK_") || name.starts_with("SQUEUE_") || name.starts_with("SINFO_") ||
+           name.starts_with("SCANCEL_");
+  });
+  return assignments_of(environment);
+}
+
+std::vector<std::string_view> lines_in(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (!line.empty()) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace
+
+BatchAnswer run_batch_command(const BatchCommand& command, Duration limit,
+                              const std::atomic<bool>& is_abandoned) {
+  const std::string& program = command.words.front();
+  const Descriptor in = memory_file(command.input);
+  const Descriptor out = memory_file();
+  const Descriptor err = memory_file();
+  const pid_t child =
+      spawn({program, command.words, environment_for(command), {in.get(), out.get(), err.get()}, true});
+  const HostClock clock;
+  const Instant began = clock.now();
+  int status = 0;
+  while (waitpid(child, &status, WNOHANG) == 0) {
+    const Duration taken = clock.now() - began;
+    const bool prints_too_much = is_overfull(out) || is_overfull(err);
+    if (taken >= limit || is_abandoned || prints_too_much) {
+      kill(-child, SIGKILL);
+      waitpid(child, &status, 0);
+      throw Error(Fault::operation, prints_too_much ? program + " prints without end"
+                                                    : fmt::format("{} did not answer within {}", program,
+                                                                  format_duration(limit)));
+    }
+    std::this_thread::sleep_for(std::min<Duration>(2ms + taken / 10, 100ms));
+  }
+  BatchAnswer answer{content_of(out), content_of(err)};
+  if (status == 0) return answer;
+  const std::string said = last_words(answer.out + '\n' + answer.err, 3);
+  throw Error(Fault::operation, said.starts_with(program)
+                                    ? said
+                                    : fmt::format("{} failed{}{}", program, said.empty() ? "" : ": ", said));
+}
+
+std::vector<std::vector<std::string>> rows_of(std::string_view text, char separator, std::size_t fields) {
+  std::vector<std::vector<std::string>> rows;
+  for (std::string_view rest : lines_in(text)) {
+    std::vector<std::string> row;
+    for (std::size_t end = 0;
+         row.size() + 1 < fields && (end = rest.find(separator)) != std::string_view::npos;) {
+      row.emplace_back(rest.substr(0, end));
+      rest.remove_prefix(end + 1);
+    }
+    row.emplace_back(rest);
+    if (row.size() == fields) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+std::string last_words(std::string_view text, std::size_t lines) {
+  const std::vector<std::string_view> all = lines_in(text);
+  const auto first = all.end() - static_cast<std::ptrdiff_t>(std::min(lines, all.size()));
+  return fmt::format("{}", fmt::join(first, all.end(), "; ")).substr(0, max_last_words);
+}
+
+}  // namespace souk

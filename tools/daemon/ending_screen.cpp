@@ -1,0 +1,39 @@
+#include "tools/daemon/ending_screen.hpp"
+
+#include <csignal>
+
+#include "platform/process/process_protocol.hpp"
+
+namespace souk {
+namespace {
+
+constexpr Duration wait_for_stop_signal = 300ms;
+
+bool is_stop_signal_pending() {
+  sigset_t pending;
+  return sigpending(&pending) == 0 && sigismember(&pending, SIGTERM) == 1;
+}
+
+}  // namespace
+
+void EndingScreen::post(Envelope envelope) {
+  if (!envelope.holds<ProcessEnded>()) return agents_.post(std::move(envelope));
+  const ProcessResult result = unpack<ProcessEnded>(envelope.body).result;
+  if (result.succeeded() || result.ending == Ending::checkpointed) return release(std::move(envelope));
+  if (!timer_) timer_.emplace(poller_);
+  timer_->add([this, envelope]() -> ErrandThread::Sequel { return [this, envelope] { release(envelope); }; },
+              wait_for_stop_signal);
+}
+
+/// Even an exit with 0 may be a program's answer to the signal, with its work half done.
+void EndingScreen::release(Envelope envelope) {
+  if (is_signalled_ || is_stop_signal_pending()) {
+    auto ended = unpack<ProcessEnded>(envelope.body);
+    Ending& ending = ended.result.ending;
+    if (ending == Ending::exited || ending == Ending::signalled) ending = Ending::stopped;
+    envelope.body = pack(ended);
+  }
+  agents_.post(std::move(envelope));
+}
+
+}  // namespace souk
