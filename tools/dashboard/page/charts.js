@@ -10,6 +10,9 @@ const shortestSpan = 60;
 /** @typedef {'price' | 'load'} Measure */
 /** @typedef {Line & {colour: string, isMean: boolean}} Drawn */
 
+// Its other plugins, the legend among them, write HTML and inline styles.
+Dygraph.PLUGINS = [Dygraph.Plugins.Axes, Dygraph.Plugins.Grid];
+
 // dygraphs writes the labels of its axes as HTML. This is the only way that the page's policy lets it.
 if (window.trustedTypes) {
   window.trustedTypes.createPolicy('default', {createHTML: (text) => text.replace(/[<>&]/g, '')});
@@ -62,7 +65,7 @@ function optionsFor(history, lines, measure) {
     valueRange: [0, measure === 'load' ? 1.02 : 1.1 * highest || 1],
     axes: {
       x: {
-        ticker: /** @type {any} */ (Dygraph).dateTicker, pixelsPerLabel: 90, drawGrid: false,
+        ticker: Dygraph.dateTicker, pixelsPerLabel: 90, drawGrid: false,
         axisLabelFormatter: (/** @type {Date} */ date) => (span < 900 ? clock : minute)(Number(date) / 1000),
       },
       y: {axisLabelWidth: 44, pixelsPerLabel: 36, axisLabelFormatter: measure === 'load' ? percent : figure},
@@ -89,7 +92,7 @@ function draw(element, history, lines, measure) {
   const {file, ...options} = optionsFor(history, lines, measure);
   const graph = new Dygraph(element, file, {
     ...options,
-    legend: 'never', showLabelsOnHighlight: false, interactionModel: {}, stepPlot: true, fillAlpha: 0.12,
+    interactionModel: {}, stepPlot: true, fillAlpha: 0.12,
     yRangePad: 2, rightGap: 24, gridLineColor: 'rgba(128, 128, 128, 0.25)', gridLineWidth: 1,
     axisLineColor: 'rgba(0, 0, 0, 0)', axisLabelFontSize: 11,
     highlightCallback: (/** @type {Event} */ _, /** @type {number} */ time) => pointAt(time / 1000),

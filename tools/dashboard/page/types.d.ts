@@ -167,9 +167,11 @@ interface Shape {
 type Content = Shape | string | number | false | null | undefined | Content[];
 
 declare class Dygraph {
+  static PLUGINS: unknown[];
+  static Plugins: {Axes: unknown, Grid: unknown};
+  static dateTicker: unknown;
   constructor(element: HTMLElement, rows: (number | null)[][], options: object);
   updateOptions(options: object): void;
-  resize(): void;
   destroy(): void;
 }
 
