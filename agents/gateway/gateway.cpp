@@ -97,7 +97,7 @@ std::uint64_t Gateway::pilots_wanted(const Context& context) const {
 }
 
 void Gateway::keep_surveyed(Context& context) {
-  if (surveyed_at_ == never || !is_open_) return;
+  if (surveyed_at_ == never) return;
   const Instant due =
       surveyed_at_ + (pilots_.turnover() == turnover_seen_ ? batch_survey_interval : least_survey_gap);
   if (context.now() < due) return context.wake_at(due);

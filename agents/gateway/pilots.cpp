@@ -22,6 +22,7 @@ constexpr Duration least_tending_gap = 1s;
 constexpr Duration most_tending_gap = 30s;
 /// After a pilot's first task, calls for pilots take this long to show that it is there.
 constexpr Duration time_to_show = pilot_call_interval + 500ms;
+constexpr Duration time_to_show_error = 1h;
 constexpr Duration time_to_exit = 30s;
 constexpr Duration patience_of_stopping_gateway = 30s;
 
@@ -245,7 +246,7 @@ void Pilots::describe(BatchState& state, Instant now) const {
   }
   if (state.queued > 0) state.delay = delay_;
   if (!listing_error_.empty()) state.error = listing_error_;
-  if (!error_.empty()) state.error = error_;
+  if (!error_.empty() && now < retry_at_ + time_to_show_error) state.error = error_;
   state.retry_in = std::max(retry_at_, now) - now;
 }
 

@@ -195,15 +195,17 @@ Shortage Pool::shortage(const BatchState& batch) const {
   for (const auto& [id, job] : jobs_) {
     if (job.known_stay().time > batch.longest_task) continue;
     auto tasks = static_cast<double>(std::min(job.queued + job.ready, job.room.value_or(~0ULL)));
-    double running = 0;
+    // The tasks that its bid is spent on already.
+    double served = 0;
     for (const auto& [epoch, placed] : job.placed) {
-      running += static_cast<double>(placed.load.running);
+      const bool waits_at_pilot = latest_start(job, placed.load.node) != never;
+      served += static_cast<double>(placed.load.running + (waits_at_pilot ? placed.load.waiting : 0));
       // A workflow's loads are of all its lanes.
       if (!shoppers_.contains(id)) tasks += static_cast<double>(placed.load.waiting);
     }
     if (terms_.bid && batch.floor > 0) {
       const double paid_for = std::floor(terms_.bid->credits() / (batch.floor * weight) + weight_rounding);
-      tasks = std::min(tasks, paid_for - running);
+      tasks = std::min(tasks, paid_for - served);
     }
     if (tasks <= 0) continue;
     shortage.cores += tasks * weight;

@@ -1,4 +1,6 @@
 """Gateways on real Slurm and on a mock of HTCondor's commands, and nodes that leave by themselves."""
+import os
+import signal
 from pathlib import Path
 
 import processes
@@ -107,9 +109,10 @@ class SlurmGateway(BatchTest):
         gateway.stop()
         gateway.options[-2:] = ["--pilot-program", "/nowhere/souk"]
         gateway.start(self.environment)
-        job = gateway.submit("--", "true")
-        self.await_error(gateway, "/nowhere/souk: not found")
-        self.assertRegex(gateway.text("explain", job), r"pilot 1 did not join: .*not found \(Slurm says FAILED")
+        client = gateway.popen("run", "--", "true")
+        failure = r"pilot \d did not join: .*/nowhere/souk: not found \(Slurm says FAILED"
+        self.assertRegex(client.stderr.readline().decode(), failure)
+        self.assertRegex(gateway.text("explain", "last"), failure)
 
 
 class CondorGateway(BatchTest):
@@ -160,3 +163,16 @@ class TransientNode(GridTest):
         visitor.start()
         home.souk("wait", long)
         self.assertEqual(home.states(), {"home": "up", "visitor": "up"})
+
+    def test_hands_back_a_task_that_the_signal_to_stop_reached_first(self):
+        home = self.node("home", cpus=0)
+        visitor = self.node("visitor", "--lifetime", "1h", join=home)
+        job = home.submit(*shell(HOLD))
+        task = self.await_start(job)
+        visitor.process.send_signal(signal.SIGSTOP)
+        os.kill(task, signal.SIGTERM)
+        wait_until(lambda: not processes.status_of(task), "the task has been reaped")
+        visitor.process.terminate()
+        visitor.process.send_signal(signal.SIGCONT)
+        self.assertEqual(visitor.process.wait(PATIENCE), 0)
+        self.assert_has(home.counts(job), queued=1, failed=0)

@@ -8,15 +8,15 @@ namespace souk {
 namespace {
 
 std::string in_whole_seconds(Duration time) {
-  return format_duration(std::chrono::ceil<std::chrono::seconds>(time));
-}
-
-std::string describe_failure(const BatchState& batch) {
-  return fmt::format("has trouble with {}: {}{}", batch.system, batch.error,
-                     batch.retry_in > 0s ? "; it tries again in " + in_whole_seconds(batch.retry_in) : "");
+  return time == 0s ? "0s" : format_duration(std::chrono::ceil<std::chrono::seconds>(time));
 }
 
 }  // namespace
+
+std::string describe_trouble(const BatchState& batch) {
+  return fmt::format("has trouble with {}: {}{}", batch.system, batch.error,
+                     batch.retry_in > 0s ? "; it tries again in " + in_whole_seconds(batch.retry_in) : "");
+}
 
 std::string describe(const BatchState& batch) {
   return fmt::format("sells {}: {} of {} cpus free, a wait of {}; of {}, {} running and {} queued{}",
@@ -27,7 +27,7 @@ std::string describe(const BatchState& batch) {
 
 void print_batch(const std::string& gateway, const BatchState& batch) {
   print('\n' + printable(gateway + ' ' + describe(batch)) + '\n');
-  if (!batch.error.empty()) print(printable(gateway + ' ' + describe_failure(batch)) + '\n');
+  if (!batch.error.empty()) print(printable(gateway + ' ' + describe_trouble(batch)) + '\n');
 }
 
 Json json_of_batch(const std::optional<BatchState>& batch) {
@@ -67,7 +67,7 @@ Obstacle obstacle_to_pilots(const Census::Entry& gateway, const Needs& needs, co
             "a --time-limit that fits, --checkpoint, or a longer --pilot-lifetime"};
   }
   if (batch.error.empty()) return {};
-  return {Obstacle::Sort::closed, describe_failure(batch), "mend that, or start it with other options"};
+  return {Obstacle::Sort::closed, describe_trouble(batch), "mend that, or start it with other options"};
 }
 
 }  // namespace souk

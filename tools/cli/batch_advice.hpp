@@ -6,9 +6,10 @@
 
 namespace souk {
 
-/// To follow the gateway's name in a sentence.
+/// These two follow the gateway's name in a sentence.
 std::string describe(const BatchState& batch);
-/// That sentence and its failure, to go below a table.
+std::string describe_trouble(const BatchState& batch);
+/// Those sentences, to go below a table.
 void print_batch(const std::string& gateway, const BatchState& batch);
 /// Null for a node that is no gateway.
 Json json_of_batch(const std::optional<BatchState>& batch);

@@ -8,6 +8,7 @@
 #include "tools/cli/interrupts.hpp"
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/output.hpp"
+#include "tools/cli/pilot_watch.hpp"
 #include "tools/cli/progress_bar.hpp"
 #include "tools/client/quantities.hpp"
 
@@ -68,6 +69,7 @@ JobStatus await_end(JobHandle& job, Instant deadline) {
   const HostClock clock;
   const ProgressBar bar;
   Funding funding = Funding::sound;
+  PilotWatch pilots;
   for (bool has_warned = false;;) {
     const Duration patience = std::clamp(deadline - clock.now(), Duration(0),
                                          bar.is_wanted() ? ProgressBar::redraw_interval : poll_interval);
@@ -80,6 +82,10 @@ JobStatus await_end(JobHandle& job, Instant deadline) {
     if (status.home_is_full && status.state != State::cancelled && !std::exchange(has_warned, true)) {
       bar.clear();
       warn_of_full_home(job);
+    }
+    for (const std::string& failure : pilots.news(job)) {
+      bar.clear();
+      notice(failure);
     }
     const TaskCounts& tasks = status.tasks;
     bar.show("job " + job.label(), tasks.total - tasks.queued - tasks.running, tasks.total,
@@ -124,6 +130,7 @@ void copy_logs(JobHandle& job, ReadLogs request, const PerStream<int>& descripto
                const std::function<void()>& on_quiet) {
   request.streams = {descriptors.out >= 0, descriptors.err >= 0};
   request.patience = request.follow ? log_patience : 0s;
+  PilotWatch pilots;
   for (bool has_warned = false;;) {
     const auto page = job.ask<LogPage>(request, request.patience);
     if (page.restarted)
@@ -132,7 +139,9 @@ void copy_logs(JobHandle& job, ReadLogs request, const PerStream<int>& descripto
     pass_on(descriptors.err, page.data.err);
     if (page.at_end) return;
     if (request.follow && page.home_is_full && !std::exchange(has_warned, true)) warn_of_full_home(job);
-    if (std::exchange(request.cursor, page.cursor) == page.cursor) on_quiet();
+    if (std::exchange(request.cursor, page.cursor) != page.cursor) continue;
+    on_quiet();
+    for (const std::string& failure : pilots.news(job)) notice(failure);
   }
 }
 

@@ -19,6 +19,7 @@ class JobHandle {
 
   const JobId& id() const { return address_.agent; }
   NodeId home() const { return address_.node; }
+  Connection& connection() const { return *connection_; }
   std::string label() const { return job_label(*connection_, id()); }
 
   /// From now on, questions wait for a home that cannot be reached. `on_outage` is told once for each outage.

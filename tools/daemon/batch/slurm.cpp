@@ -18,6 +18,13 @@ constexpr std::array<std::string_view, 19> slurm_reserved_options{
     "array",  "chdir",  "clusters", "cpus-per-task", "error", "gpus",  "help",    "job-name", "mem", "nodes",
     "ntasks", "output", "requeue",  "test-only",     "time",  "usage", "version", "wait",     "wrap"};
 
+/// In the name of an output file, and even in the directory that it is relative to, % starts a placeholder.
+std::string as_slurm_pattern(std::string_view path) {
+  std::string pattern;
+  for (const char letter : path) pattern.append(letter == '%' ? 2 : 1, letter);
+  return pattern;
+}
+
 class Slurm final : public BatchSystem {
  public:
   Slurm(BatchTerms terms, BatchRunner run) : terms_(std::move(terms)), run_(std::move(run)) {}
@@ -67,7 +74,8 @@ class Slurm final : public BatchSystem {
         words.end(),
         {"--job-name=" + name, "--nodes=1", "--ntasks=1", fmt::format("--cpus-per-task={}", capacity.cpus),
          fmt::format("--time={}", std::chrono::ceil<std::chrono::minutes>(terms_.lifetime).count()),
-         "--no-requeue", "--chdir=" + terms_.directory, "--output=" + name + ".log"});
+         "--no-requeue", "--chdir=" + terms_.directory,
+         fmt::format("--output={}/{}.log", as_slurm_pattern(terms_.directory), name)});
     if (capacity.memory > 0) words.push_back(fmt::format("--mem={}M", mebibytes_for(capacity.memory)));
     if (capacity.gpus > 0 && !option("gres")) words.push_back(fmt::format("--gres=gpu:{}", capacity.gpus));
     return words;
