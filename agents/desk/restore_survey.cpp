@@ -48,7 +48,8 @@ void RestoreSurvey::ask_around(Context& context) {
   ask_at_ = context.now() + asking_interval;
   if (leases_end_at_ == never) {
     // This node's offer names the longest lease that it gives.
-    Query query{.buyer = context.self()};
+    Query query;
+    query.buyer = context.self();
     query.needs.requirements.cpus = 0;
     context.notify(context.local(kinds::resource), query);
   }

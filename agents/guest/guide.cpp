@@ -91,7 +91,9 @@ void Guide::seek_prices(Context& context, const Lodger& lodger, std::optional<Ra
 }
 
 void Guide::seek_service(Context& context, const Lodger& lodger, const std::string& service) {
-  Search search{Goal::service, lodger.ticket};
+  Search search;
+  search.goal = Goal::service;
+  search.ticket = lodger.ticket;
   search.query.needs.requirements.cpus = 0;
   search.query.needs.requirements.labels[service_label(lodger.account, service)] = "";
   search.query.needs.account = lodger.account;

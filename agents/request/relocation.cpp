@@ -33,7 +33,8 @@ void Relocation::on(Context& context, const Address& from, const MoveHome& order
   fallback_ = order.candidates.front();
   unanswered_ = {order.candidates.begin(), order.candidates.end()};
   decide_at_ = context.now() + patience;
-  Query query{.buyer = context.self()};
+  Query query;
+  query.buyer = context.self();
   query.needs.requirements.cpus = 0;
   query.needs.directory = spec_.directory;
   query.needs.account = state_.account;

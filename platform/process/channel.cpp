@@ -66,6 +66,8 @@ void Channel::write_pending() {
   if (outgoing_.empty()) poller_.watch_for_room(socket_.get(), false);
 }
 
+void Channel::hang_up() const { shutdown(socket_.get(), SHUT_RDWR); }
+
 void Channel::close() {
   poller_.forget(socket_.get());
   socket_.reset();

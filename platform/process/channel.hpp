@@ -30,6 +30,8 @@ class Channel {
 
   void send(MessageType type, std::string_view body, bool last = false);
   void send(const Frame& frame) { send(frame.type, frame.body, frame.last); }
+  /// Both ends then find the channel closed.
+  void hang_up() const;
 
  private:
   void write_pending();

@@ -14,6 +14,8 @@
 namespace souk {
 namespace {
 
+constexpr Duration idle_patience = 1s;
+
 /// What a task is told about the node's user. The rest of the node's environment may hold secrets.
 std::vector<std::string> base_environment() {
   // A task that asked for no GPU sees none.
@@ -60,13 +62,14 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
   Poller poller;
   poller.watch(child_ended.get(), [&] { clear_signals(child_ended); });
 
+  ScratchDirectory scratch;
   ProcessTree tree;
   std::vector<Frame> orders;
   bool node_is_gone = false;
   Channel channel(
       std::move(socket), poller, [&](Frame frame) { orders.push_back(std::move(frame)); },
       [&] { node_is_gone = true; });
-  const KeeperTools tools{poller, channel, tree, scratch_root, environment, null_device.get()};
+  const KeeperTools tools{poller, channel, tree, scratch, scratch_root, environment, null_device.get()};
   std::optional<Run> run;
   std::optional<Warden> warden;
   const auto start = [&](StartProcess order) {
@@ -80,8 +83,11 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
     warden.reset();
     run.emplace(tools, std::move(order));
   };
-  const auto deadline = [&] { return run ? run->deadline() : warden ? warden->deadline() : never; };
+  Instant bored_at = never;
+  const auto is_busy = [&] { return run || (warden && warden->has_lodging()); };
+  const auto deadline = [&] { return run ? run->deadline() : is_busy() ? warden->deadline() : bored_at; };
   for (poller.wait(never); !node_is_gone; poller.wait(deadline())) {
+    const bool was_idle = orders.empty() && !is_busy();
     for (Frame& frame : std::exchange(orders, {})) {
       if (warden && frame.type != StartProcess::type) warden->pass_in(frame);
       const Envelope order{.type = frame.type, .body = std::move(frame.body)};
@@ -93,6 +99,11 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
     if (warden) warden->advance();
     if (run) run->advance();
     if (run && run->is_over()) run.reset();
+    const Instant now = HostClock().now();
+    if (!was_idle && privacy != nullptr) bored_at = now + idle_patience;
+    if (now < bored_at) continue;
+    bored_at = never;
+    channel.send({KeeperIsIdle::type});
   }
   tree.kill_and_reap();
 }

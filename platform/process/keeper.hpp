@@ -7,6 +7,7 @@
 #include <string>
 
 #include "platform/core/descriptor.hpp"
+#include "platform/delivery/envelope.hpp"
 #include "platform/files/privacy.hpp"
 #include "platform/process/keeper_rules.hpp"
 
@@ -14,6 +15,11 @@ namespace souk {
 
 /// What `ps` calls a keeper or a nursery.
 inline constexpr const char* keeper_name = "task-keeper";
+
+/// To the node, which then hangs up unless an order is on its way. An idle node should hold little memory.
+struct KeeperIsIdle {
+  SOUK_MESSAGE(KeeperIsIdle)
+};
 
 /// Signals meant for the node, such as Ctrl-C, must not end the processes that clean up after it.
 void detach_from_node();

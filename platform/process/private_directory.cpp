@@ -7,7 +7,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <memory>
+#include <tuple>
 
 #include "platform/core/descriptor.hpp"
 
@@ -48,6 +50,31 @@ void remove_tree(const std::string& path) {
 
 PrivateDirectory::PrivateDirectory(const std::string& parent) : path_(parent + "/task-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) throw_errno("cannot make a directory in " + parent);
+}
+
+const std::string& ScratchDirectory::lend(const std::string& parent) {
+  if (!directory_ || !is_untouched()) {
+    const char* const path = directory_.emplace(parent).path().c_str();
+    // In the past, so that even a change within this tick of the clock shows.
+    const timespec past{time(nullptr) - 2, 0};
+    utimensat(AT_FDCWD, path, std::array{past, past}.data(), 0);
+    lstat(path, &made_);
+  }
+  is_lent_ = true;
+  return directory_->path();
+}
+
+void ScratchDirectory::take_back() {
+  if (std::exchange(is_lent_, false) && !is_untouched()) directory_.reset();
+}
+
+bool ScratchDirectory::is_untouched() const {
+  const auto marks_of = [](const struct stat& status) {
+    return std::tuple(status.st_ino, status.st_mode, status.st_gid, status.st_mtim.tv_sec,
+                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  };
+  struct stat now {};
+  return lstat(directory_->path().c_str(), &now) == 0 && marks_of(now) == marks_of(made_);
 }
 
 }  // namespace souk

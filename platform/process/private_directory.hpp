@@ -1,6 +1,9 @@
 // A directory that is removed with all that a task left in it.
 #pragma once
 
+#include <sys/stat.h>
+
+#include <optional>
 #include <string>
 
 namespace souk {
@@ -20,6 +23,23 @@ class PrivateDirectory {
 
  private:
   std::string path_;
+};
+
+/// A keeper's directory for scratch tasks. Making one costs a short task a fifth of its time, so one that a
+/// task has not touched serves the next as well.
+class ScratchDirectory {
+ public:
+  /// Throws Error.
+  const std::string& lend(const std::string& parent);
+  /// Once the task's processes have all ended.
+  void take_back();
+
+ private:
+  bool is_untouched() const;
+
+  std::optional<PrivateDirectory> directory_;
+  struct stat made_ {};
+  bool is_lent_ = false;
 };
 
 }  // namespace souk

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "platform/process/ending.hpp"
+#include "platform/process/keeper.hpp"
 #include "platform/process/lodging.hpp"
 
 namespace souk {
@@ -75,7 +76,9 @@ ProcessService::Keeper& ProcessService::take_keeper(const Bytes& lodging) {
 }
 
 void ProcessService::on_frame(Keeper& keeper, Frame frame) {
-  if (!keeper.run) return;
+  const bool is_idle = frame.type == KeeperIsIdle::type;
+  if (is_idle && std::erase(idle_, &keeper) > 0) keeper.channel->hang_up();
+  if (is_idle || !keeper.run) return;
   if (frame.type == MemoryInUse::type) return guard_memory(*keeper.run, unpack<MemoryInUse>(frame.body));
   if (frame.type == ProcessEnded::type || frame.last) release(*keeper.run);
   const Address owner = keeper.run->first;

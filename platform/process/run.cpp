@@ -117,7 +117,7 @@ void Run::start_tar(const char* mode, int input, int output) try {
 void Run::start_program(Instant now) {
   require_paths(order_.paths);
   if (!order_.workspace.empty()) order_.directory = order_.workspace;
-  if (order_.directory.empty()) order_.directory = scratch_.emplace(tools_.scratch_root).path();
+  if (order_.directory.empty()) order_.directory = tools_.scratch.lend(tools_.scratch_root);
   std::vector<std::string>& environment = order_.environment;
   environment.push_back("PWD=" + order_.directory);
   if (checkpoint_) environment.push_back("SOUK_CHECKPOINT=" + checkpoint_->path());
@@ -243,7 +243,7 @@ void Run::report_end() {
   if (!abandoned_ && !output_.failure().empty()) throw Error(Fault::operation, output_.failure());
   if (abandoned_) output_.discard();
   result_.finished = clock_.wall();
-  scratch_.reset();
+  tools_.scratch.take_back();
   checkpoint_.reset();
   phase_ = output_.is_drained() ? Phase::over : Phase::draining;
   tools_.channel.send({ProcessEnded::type, pack(ProcessEnded{order_.run, result_}), is_over()});

@@ -15,6 +15,7 @@ struct KeeperTools {
   Poller& poller;
   Channel& channel;
   ProcessTree& tree;
+  ScratchDirectory& scratch;
   const std::string& scratch_root;
   const std::vector<std::string>& base_environment;
   int null_device;
@@ -62,7 +63,7 @@ class Run {
   MemoryWatch memory_{order_};
   SessionWatch sessions_;
   ProcessResult result_;
-  std::optional<PrivateDirectory> scratch_;
+
   std::optional<PrivateDirectory> checkpoint_;
   Descriptor incoming_checkpoint_;
 

@@ -17,6 +17,7 @@ class Warden {
   void pass_in(const Frame& frame);
   /// Does whatever is due.
   void advance();
+  bool has_lodging() const { return lodging_.has_value(); }
   Instant deadline() const { return idle_until_; }
 
  private:

@@ -36,6 +36,17 @@ class Processes(GridTest):
         self.home.finish("--grace", "200ms", *shell(ESCAPE))
         self.assertFalse(processes.is_alive(self.escapee()))
 
+    def test_an_idle_node_lets_its_keepers_go_and_makes_new_ones(self):
+        keeper = int(self.home.text("run", *shell("echo $PPID")))
+        wait_until(lambda: not processes.is_alive(keeper), "the keeper has gone")
+        self.home.souk("run", "true")
+        self.assertEqual(self.home.column("last", "attempts"), [1])
+
+    def test_what_a_task_does_to_its_scratch_directory_never_reaches_the_next(self):
+        look = "ls -A; stat -c %a .; case $SOUK_TASK in 2) touch litter;; 4) chmod 777 .;; 6) rmdir $PWD;; esac"
+        seen = self.home.text("run", "--scratch", "--array", "1-8", "--max-running", "1", *shell(look))
+        self.assertEqual(seen.split(), ["700"] * 8)
+
     def test_kill_9_of_the_node_leaves_no_descendant(self):
         self.await_start(self.home.submit(*shell(f"{ESCAPE}; {HOLD}")))
         self.home.kill()

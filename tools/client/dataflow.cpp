@@ -152,7 +152,8 @@ class Linker {
 
   std::string describe_task(TaskIndex task) const {
     const StepDraft& draft = drafts_[position_of(task)];
-    const std::string name = label_of({}, std::span(&draft.step, 1), task, "").name();
+    const JobSpec no_job;
+    const std::string name = label_of(no_job, std::span(&draft.step, 1), task, "").name();
     return &draft == current_ ? "task " + name : fmt::format("task {} ({})", name, draft.origin);
   }
 

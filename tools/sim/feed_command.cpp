@@ -66,8 +66,9 @@ class HomeMeter {
 };
 
 void run_array(VirtualHost& home, std::uint64_t tasks) {
-  const Submit array{
-      {.name = "feed", .recipe = {.command = {"work"}}, .numbers = TaskNumbers::from_one_to(tasks)}};
+  Submit array;
+  array.spec.recipe.command = {"work"};
+  array.spec.numbers = TaskNumbers::from_one_to(tasks);
   const auto accepted = home.client().ask_for<Submitted>(address_at(home.id(), kinds::desk), array);
   if (!accepted) throw Error(Fault::operation, "the simulated home refused the job");
   for (std::uint64_t done = 0;;) {
