@@ -51,7 +51,7 @@ class Grid:
         return ["--agent", str(self.programs.parent / "agents/shuttle.so")]
 
     def time_bare_sockets(self) -> list[float]:
-        """The seconds of a round trip, and the bytes a second, with ZeroMQ and CURVE alone."""
+        """With ZeroMQ and CURVE alone: seconds a round trip, bytes a second, and CPU seconds a packet."""
         return [float(word) for word in self._call("souk-bench-zeromq").split()]
 
     def processes(self, *nodes: str) -> list[Path]:

@@ -1,12 +1,13 @@
 // souk-bench-zeromq: what two processes get from bare CURVE sockets on loopback, for the moves of agents to
-// be measured against. Prints the seconds of a round trip with 1 KiB, and the bytes a second in 1 MiB
-// messages.
+// be measured against. Prints the seconds of a round trip with 1 KiB, the bytes a second in 1 MiB
+// messages, and the CPU seconds that it takes to send or receive a small one.
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <chrono>
 #include <cstdio>
+#include <ctime>
 #include <string>
 #include <tuple>
 #include <zmq.hpp>
@@ -70,16 +71,19 @@ int main() try {
     std::ignore = socket.recv(answer);
   };
   round_trip();
+  const std::clock_t began = std::clock();
   const double trips = seconds_of([&] {
     for (int trip = 0; trip < round_trips; ++trip) round_trip();
   });
+  const double cpu_a_packet = static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC / round_trips / 2;
   const double stream = seconds_of([&] {
     for (int message = 0; message < large_messages; ++message) socket.send(zmq::buffer(bytes));
     round_trip();
   });
   socket.send(zmq::message_t(), zmq::send_flags::none);
   wait(nullptr);
-  std::printf("%g %g\n", trips / round_trips, static_cast<double>(large) * large_messages / stream);
+  std::printf("%g %g %g\n", trips / round_trips, static_cast<double>(large) * large_messages / stream,
+              cpu_a_packet);
 } catch (const zmq::error_t& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

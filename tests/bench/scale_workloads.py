@@ -50,10 +50,9 @@ def slow_disk(programs: Path) -> Figures:
 
 
 def feed(programs: Path) -> Figures:
-    """A packet is charged half a bare round trip, in which each side sends one and receives one."""
     figures = {}
     with running_grid(programs) as grid:
-        packet_us = 1e6 * grid.time_bare_sockets()[0] / 2
+        packet_us = 1e6 * grid.time_bare_sockets()[2]
         for task_ms in FEED_TASK_MS:
             cost = grid.listing("sim", "feed", "--task-ms", str(task_ms))
             figures[f"feed_{task_ms}_us"] = cost["agents_us"] + cost["store_us"] + cost["packets"] * packet_us

@@ -52,7 +52,7 @@ def agents(programs: Path) -> Figures:
         return float(grid.souk("run", *grid.shuttle(), "--", str(size), str(moves), "home", "worker"))
 
     with running_grid(programs, worker_cpus=1, home_cpus=1) as grid:
-        rounds = [(*grid.time_bare_sockets(), time_move(1 << 10, 5000), time_move(1 << 20, 300))
+        rounds = [(*grid.time_bare_sockets()[:2], time_move(1 << 10, 5000), time_move(1 << 20, 300))
                   for _ in range(3)]
     round_trip, throughput, small_move, large_move = (median(column) for column in zip(*rounds))
     with running_grid(programs, SLOTS) as grid:
