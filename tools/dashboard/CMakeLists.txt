@@ -8,7 +8,8 @@ add_custom_command(OUTPUT assets.cpp DEPENDS embed.cmake ${assets} VERBATIM
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(souk-dashboard ${sources} ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+souk_unite_folders(souk-dashboard)
 target_link_libraries(souk-dashboard PRIVATE souk_tools nlohmann_json::nlohmann_json PkgConfig::prometheus
   PkgConfig::sodium)
 # Beast's templates take far longer to optimize than a few requests a second could win back.
-set_source_files_properties(http_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(http_server.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)

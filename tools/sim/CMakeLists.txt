@@ -9,4 +9,5 @@ target_link_libraries(souk_experiments PUBLIC souk_virtual souk_agents PRIVATE P
 
 add_executable(souk-sim main.cpp faults_command.cpp market_commands.cpp routing_command.cpp workflow_command.cpp
   feed_command.cpp forecast_command.cpp planning_command.cpp reserve_command.cpp)
+souk_unite_folders(souk-sim)
 target_link_libraries(souk-sim PRIVATE souk_experiments souk_tools)
