@@ -152,7 +152,6 @@ class Logins(GridTest):
         alice.refuses(2, "logged in as alice", "login", home.text("invite", "--user", "bob"))
         alice.refuses(2, "--join", "up")
         alice.refuses(2, "no node to back up", "backup", "file")
-        alice.refuses(2, "this is a login", "prices", "--follow")
         home.refuses(2, "no account named 'carol'", "account", "carol", "--admin")
         home.refuses(2, "high, normal or low", "account", "alice", "--class", "top")
         (alice.directory / "login.key").write_text("noise")

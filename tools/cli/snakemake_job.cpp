@@ -80,7 +80,7 @@ void apply_own_resource(const std::string& resource, const Json& value, Argument
   if (option == known.end())
     throw Error(Fault::input,
                 fmt::format("resource {} names no job option; see `souk submit --help`", resource));
-  if (option->value.empty() && (value == 0 || value == false)) {
+  if (option->value.empty() && (value.is_boolean() ? !value.get<bool>() : value == 0)) {
     arguments.options.erase(name);
   } else {
     arguments.options[name].push_back(plain_text(value));
