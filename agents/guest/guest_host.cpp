@@ -20,7 +20,7 @@ void GuestHost::receive(Context& context, const Envelope& envelope) {
     return;
   }
   dispatch<GuestArrival, Parcel, Claim, Allotment, GuestReturn, Sightings, Summonses, Charter, AskCharter,
-           Release, Vacate, Undeliverable>(
+           Release, Vacate, Undeliverable, ListGuests>(
       envelope, [&](auto message) { on(context, envelope.from, std::move(message)); });
 }
 
@@ -89,6 +89,11 @@ void GuestHost::on(Context& context, const Address& /*from*/, Parcel parcel) {
 
 void GuestHost::on(Context& /*context*/, const Address& from, const Undeliverable& bounce) {
   if (from.agent.kind == kinds::request && bounce.original == Parcel::type) post_.on_job_gone(from.agent);
+}
+
+void GuestHost::on(Context& context, const Address& from, const ListGuests& /*question*/) const {
+  const bool is_own = acts_for(from, charter_.recipe.needs.account);
+  context.notify(from, is_own ? wards_.list(job_of(context.self().agent)) : GuestList{});
 }
 
 void GuestHost::admit(Context& context, Traveller traveller) {

@@ -14,6 +14,9 @@ class GuestHost final : public Agent {
   void start(Context& context) override { busy_at_ = context.now(); }
   void receive(Context& context, const Envelope& envelope) override;
   void settle(Context& context) override;
+  Archive state() const override {
+    return archive(HostState{has_charter() ? charter_.recipe.needs.account : ""});
+  }
 
  private:
   struct Standing {
@@ -32,6 +35,7 @@ class GuestHost final : public Agent {
   void on(Context& context, const Address& from, const Sightings& sightings);
   void on(Context& context, const Address& from, const Summonses& summonses);
   void on(Context& context, const Address& from, Parcel parcel);
+  void on(Context& context, const Address& from, const ListGuests& question) const;
   void on(Context& context, const Address& from, const Undeliverable& bounce);
 
   bool has_charter() const { return runs_agent(charter_.recipe); }

@@ -9,6 +9,7 @@ namespace {
 constexpr std::size_t max_waiting_letters = 128;
 constexpr std::size_t max_early_letters = 1024;
 constexpr std::size_t max_waiting_bytes = 2 << 20;
+constexpr std::size_t bytes_a_file = 256;
 constexpr std::size_t bytes_a_correspondent = 64;
 constexpr std::size_t backed_up_letters = 128;
 
@@ -88,10 +89,17 @@ std::size_t unreceipted_letters(const Mailbag& bag) {
   return count;
 }
 
+std::size_t bytes_of(const WrittenFiles& files) {
+  std::size_t bytes = 0;
+  for (const auto& [path, content] : files) bytes += bytes_a_file + path.size() + content.size();
+  return bytes;
+}
+
 std::size_t bytes_of(const Traveller& traveller) {
   const Mailbag& bag = traveller.mail;
   return (traveller.state ? traveller.state->size() : 0) + traveller.output.size() +
-         bytes_of_sent_letters(bag) + (bag.sent.size() + bag.received.size()) * bytes_a_correspondent;
+         bytes_of(traveller.files) + bytes_of_sent_letters(bag) +
+         (bag.sent.size() + bag.received.size()) * bytes_a_correspondent;
 }
 
 bool is_backed_up(const Mailbag& bag) {

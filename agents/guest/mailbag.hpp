@@ -18,5 +18,6 @@ std::size_t unreceipted_letters(const Mailbag& bag);
 std::size_t bytes_of(const Traveller& traveller);
 /// While it is, its agent should not step.
 bool is_backed_up(const Mailbag& bag);
+std::size_t bytes_of(const WrittenFiles& files);
 
 }  // namespace souk

@@ -169,6 +169,7 @@ void Turns::apply(Context& context, Lodger& lodger, TurnResult result, std::vect
   lodger.state = std::move(result.state);
   lodger.wants_step = result.wants_step;
   lodger.output += result.output;
+  for (const auto& [path, content] : result.files) lodger.files[path] += content;
   lodger.result.run_time += result.run_time;
   lodger.result.cpu_time += std::clamp<Duration>(result.cpu_time, 0s, longest_wait);
   lodger.bid = result.bid >= 0.0 ? result.bid : std::nullopt;

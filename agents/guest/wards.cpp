@@ -5,9 +5,13 @@
 #include <algorithm>
 
 #include "agents/guest/lodgers.hpp"
+#include "agents/guest/mailbag.hpp"
 
 namespace souk {
 namespace {
+
+/// So that the answer fits a packet.
+constexpr std::size_t most_listed = 100'000;
 
 void send_stream(Context& context, const Address& to, std::uint64_t run, Stream stream, Bytes data,
                  ProcessResult& result) {
@@ -63,7 +67,7 @@ void Wards::set_off(Context& context, Entry entry, Traveller traveller) {
   traveller.place.attempt = ward.order.attempt;
   traveller.time_limit = ward.order.time_limit;
   traveller.unconfirmed = {};
-  ward.away[traveller.place.name.clone] = {context.node(), context.now()};
+  ward.away[traveller.place.name.clone] = {{context.node(), traveller.place.hops}, context.now()};
   started_.push_back(std::move(traveller));
 }
 
@@ -83,12 +87,14 @@ void Wards::on_return(Context& context, Traveller traveller) {
   ward.usage.run_time = std::max(ward.usage.run_time, result.run_time);
   ward.usage.cpu_time += result.cpu_time;
   ward.usage.max_rss = std::max(ward.usage.max_rss, result.max_rss);
+  ward.bytes_of_files += bytes_of(traveller.files);
+  if (traveller.place.name.clone == 0) ward.roaming = {traveller.place.node, traveller.place.hops};
   if (traveller.has_ended && !result.succeeded()) return close(context, entry, std::move(result));
-  if (ward.output.size() > max_guest_bytes)
+  if (ward.output.size() + ward.bytes_of_files > max_guest_bytes)
     return close(context, entry, {.exit_code = 1, .detail = "the output of its clones passed 16 MiB"});
   for (const std::uint64_t clone : std::exchange(traveller.clones, {})) {
     if (!ward.back.contains(clone))
-      ward.away.try_emplace(clone, Absentee{traveller.place.node, context.now()});
+      ward.away.try_emplace(clone, Absentee{{traveller.place.node}, context.now()});
   }
   if (traveller.has_ended) traveller.result.exit_code = 0;
   const std::uint64_t clone = traveller.place.name.clone;
@@ -98,6 +104,15 @@ void Wards::on_return(Context& context, Traveller traveller) {
   if (std::ranges::all_of(ward.back, [](const auto& member) { return member.second.has_ended; }))
     return close(context, entry, {.exit_code = 0});
   close(context, entry, {.ending = Ending::checkpointed});
+}
+
+void Wards::bequeath(Context& context, Ward& ward, bool has_succeeded) {
+  GuestLegacy legacy{ward.order.run, ward.roaming};
+  for (const auto& [clone, traveller] : ward.back) {
+    if (!has_succeeded) break;
+    for (const auto& [path, content] : traveller.files) legacy.files[path] += content;
+  }
+  if (legacy.roaming.hops > 0 || !legacy.files.empty()) context.notify(ward.task_agent, legacy);
 }
 
 void Wards::close(Context& context, Entry entry, ProcessResult result) {
@@ -115,6 +130,7 @@ void Wards::close(Context& context, Entry entry, ProcessResult result) {
     if (!charter_.recipe.discard[stream])
       send_stream(context, ward.task_agent, run, stream, std::move(streams[stream]), result);
   }
+  bequeath(context, ward, result.succeeded());
   context.notify(ward.task_agent, ProcessEnded{run, std::move(result)});
   has_news_ |= !ward.away.empty();
   by_run_.erase({ward.task_agent.agent.child, run});
@@ -126,8 +142,11 @@ void Wards::close(Context& context, Entry entry, ProcessResult result) {
 
 Summons Wards::on_sighting(std::uint64_t ward, const Whereabouts& place, Instant now) {
   const auto found = wards_.find(ward);
-  if (found != wards_.end() && !found->second.back.contains(place.name.clone))
-    found->second.away[place.name.clone] = {place.node, now};
+  if (found != wards_.end() && !found->second.back.contains(place.name.clone)) {
+    Absentee& absentee = found->second.away[place.name.clone];
+    absentee.heard_at = now;
+    if (place.hops >= absentee.last.hops) absentee.last = {place.node, place.hops};
+  }
   return summons_for(ward);
 }
 
@@ -145,6 +164,21 @@ bool Wards::has_ended(const GuestName& name) const {
   return back.contains(name.clone) && back.at(name.clone).has_ended;
 }
 
+GuestList Wards::list(const JobId& job) const {
+  GuestList answer;
+  for (const auto& [task, number] : by_task_) {
+    if (answer.guests.size() >= most_listed) break;
+    const Ward& ward = wards_.at(number);
+    const auto add = [&](std::uint64_t clone, const Roaming& last) {
+      answer.guests.push_back(
+          {{job.origin, job.serial, ward.order.task, clone}, last.node, ward.order.attempt, last.hops});
+    };
+    if (ward.back.contains(0)) add(0, ward.roaming);
+    for (const auto& [clone, absentee] : ward.away) add(clone, absentee.last);
+  }
+  return answer;
+}
+
 void Wards::inspect(Context& context) {
   for (auto next = wards_.begin(); next != wards_.end();) {
     const Entry entry = next++;
@@ -158,7 +192,7 @@ void Wards::inspect(Context& context) {
             {.exit_code = 1, .detail = fmt::format("a task may have {} agents", max_agents_of_task)});
     } else if (lost != ward.away.end()) {
       context.tally("user's agent lost");
-      const std::string node = context.roster().name_of(lost->second.node);
+      const std::string node = context.roster().name_of(lost->second.last.node);
       close(context, entry,
             {.ending = Ending::node_fault, .detail = "its agent went down with node " + node});
     }

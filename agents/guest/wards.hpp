@@ -21,6 +21,8 @@ class Wards {
   Summons summons_for(std::uint64_t ward) const;
   /// Whether the agent has finished, in a run that goes on.
   bool has_ended(const GuestName& name) const;
+  /// As last sighted.
+  GuestList list(const JobId& job) const;
   bool is_empty() const { return wards_.empty(); }
   /// Agents that have been made, or read from a checkpoint.
   std::vector<Traveller> take_started() { return std::exchange(started_, {}); }
@@ -29,7 +31,7 @@ class Wards {
 
  private:
   struct Absentee {
-    NodeId node{};
+    Roaming last;
     Instant heard_at;
   };
   struct Ward {
@@ -44,6 +46,9 @@ class Wards {
     std::map<std::uint64_t, Traveller> back;
     Bytes output;
     ProcessResult usage;
+    /// Of the agent that the task started with, once that is back.
+    Roaming roaming;
+    std::size_t bytes_of_files = 0;
   };
   using Entry = std::map<std::uint64_t, Ward>::iterator;
 
@@ -52,6 +57,7 @@ class Wards {
   void on(Context& context, const Address& from, const StopProcess& order);
   Entry find(const Address& task_agent, std::uint64_t run);
   void set_off(Context& context, Entry entry, Traveller traveller);
+  static void bequeath(Context& context, Ward& ward, bool has_succeeded);
   void close(Context& context, Entry entry, ProcessResult result);
 
   const Grant& charter_;

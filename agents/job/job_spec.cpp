@@ -59,9 +59,10 @@ std::string objection_to_agent(const Recipe& recipe) {
   if (!runs_agent(recipe)) return {};
   if (recipe.inputs.empty() || !recipe.limits.checkpoints) return "--agent is an option; put it before --";
   const auto varies = [](const Bytes& input) { return !placeholders_in(input).empty(); };
-  if (recipe.outputs.empty() && std::ranges::none_of(recipe.inputs, varies)) return {};
-  return "the tasks of an agent share their files, so they take no --stage-out, nor placeholders in "
-         "--stage-in; have the agent print its results";
+  if (std::ranges::none_of(recipe.inputs, varies)) return {};
+  return "the tasks of an agent share their inputs, so those take no placeholders; stage in the files of "
+         "all, "
+         "and name each task's own in its arguments";
 }
 
 std::string objection_to_log_path(const std::string& path, const JobSpec& spec) {

@@ -13,8 +13,10 @@ std::string misfit(const Requirements& requirements, const Capacity& capacity, c
   if (capacity.cpus == 0 && requirements.cpus > 0) return "sells no cores";
   for (const auto& [key, value] : requirements.labels) {
     const auto found = labels.find(key);
-    if (found == labels.end() || found->second != value)
-      return fmt::format("lacks the label {}={}", key, value);
+    if (found != labels.end() && found->second == value) continue;
+    if (found != labels.end() && key == architecture_label)
+      return fmt::format("is {}, and the job is for {}", found->second, value);
+    return fmt::format("lacks the label {}={}", key, value);
   }
   if (requirements.cpus > capacity.cpus) {
     return fmt::format("has {} of the {} cpus that a task needs", capacity.cpus, requirements.cpus);

@@ -14,6 +14,8 @@ namespace souk {
 
 /// Every node has this label, with its name as the value.
 inline constexpr const char* name_label = "name";
+/// And this one, with the processor that it runs programs for, unless its owner has set it.
+inline constexpr const char* architecture_label = "arch";
 
 struct Needs {
   Requirements requirements;

@@ -49,6 +49,13 @@ struct Usage {
   SOUK_FIELDS(started, run_time, cpu_time, max_rss)
 };
 
+/// Where a user's agent is, or has ended, and how often it has moved.
+struct Roaming {
+  NodeId node{};
+  std::uint64_t hops = 0;
+  SOUK_FIELDS(node, hops)
+};
+
 struct TaskResult {
   State state = State::queued;
   std::optional<NodeId> node;
@@ -56,7 +63,12 @@ struct TaskResult {
   Cause cause;
   Usage usage;
   std::optional<WallTime> finished;
-  SOUK_FIELDS(state, node, attempts, cause, usage, finished)
+  /// In a listing, set for every task of an agent. Otherwise only if that has moved.
+  std::optional<Roaming> roaming;
+  SOUK_FIELDS(state, node, attempts, cause, usage, finished, roaming)
+
+  /// Where its user would say that it is. `node` is where it started, and where its staged outputs are.
+  std::optional<NodeId> whereabouts() const { return roaming && roaming->hops > 0 ? roaming->node : node; }
 
   /// The cause's detail then says why.
   bool is_paused() const { return state == State::running && !cause.detail.empty(); }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <unordered_set>
+#include <utility>
 
 #include "agents/job/limits.hpp"
+#include "agents/protocol/guest_protocol.hpp"
 
 namespace souk {
 namespace {
@@ -47,11 +49,13 @@ std::string objection_to(std::span<const Step> steps, const JobSpec& job) {
     return fmt::format("a workflow may have {} tasks; split it", limits::tasks_in_workflow);
   TaskIndex next = 0;
   std::unordered_set<std::string_view> names;
+  bool has_agent = false;
   for (std::size_t position = 0; position < steps.size(); ++position) {
     const Step& step = steps[position];
     std::string objection = objection_to_step(step, position, job);
     if (step.first != next) objection = "its tasks do not follow those of the step before";
     if (!names.insert(step.name).second) objection = "another step has the same name";
+    if (runs_agent(step.spec.recipe) && std::exchange(has_agent, true)) objection = second_agent_step;
     if (!objection.empty()) return fmt::format("task '{}': {}", step.name, objection);
     next = step.tasks().end;
   }

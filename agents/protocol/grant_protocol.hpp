@@ -4,6 +4,7 @@
 #include <map>
 
 #include "agents/job/job_spec.hpp"
+#include "agents/job/task_result.hpp"
 #include "agents/protocol/market_protocol.hpp"
 #include "platform/content/content_protocol.hpp"
 #include "platform/delivery/envelope.hpp"
@@ -161,7 +162,8 @@ struct Outcome {
   /// Its staged outputs, which are pinned on its node; or a sentence about one that it has not made.
   Manifest files;
   std::string missing_output;
-  SOUK_FIELDS(task, result, sent, files, missing_output)
+  std::optional<Roaming> roaming;
+  SOUK_FIELDS(task, result, sent, files, missing_output, roaming)
 
   bool succeeded() const { return result.succeeded() && missing_output.empty(); }
 };

@@ -3,8 +3,10 @@
 
 #include <set>
 
+#include "agents/job/task_result.hpp"
 #include "agents/protocol/grant_protocol.hpp"
 #include "agents/protocol/turn_protocol.hpp"
+#include "platform/content/content_protocol.hpp"
 
 namespace souk {
 
@@ -16,6 +18,10 @@ inline constexpr Kind service_directory{41};
 /// The command of an agent's job is this word, the library's name among the inputs, and the arguments.
 inline constexpr const char* agent_word = "--agent";
 
+/// A job's agents share their hosts, and are named by their task's number alone.
+inline constexpr const char* second_agent_step =
+    "only one step of a workflow may be an agent; make it an array, or submit the other with --after";
+
 inline bool runs_agent(const Recipe& recipe) {
   return recipe.command.size() > 1 && recipe.command.front() == agent_word;
 }
@@ -25,6 +31,14 @@ inline Address guest_host_at(NodeId node, const AgentId& member) {
   return {node, {kinds::guest_host, member.origin, member.serial}};
 }
 inline JobId job_of_guest(const GuestName& name) { return job_id(name.origin, name.job); }
+
+/// All that a listing needs to know of a host.
+struct HostState {
+  static constexpr std::uint32_t state_version = 1;
+
+  std::string account;
+  SOUK_FIELDS(account)
+};
 
 /// All that it takes to run a job's agents: a grant of no tasks.
 struct Charter {
@@ -46,6 +60,14 @@ struct StartGuest {
   Duration time_limit{};
   std::uint64_t checkpoint_size = 0;
   SOUK_MESSAGE(StartGuest, run, task, attempt, arguments, time_limit, checkpoint_size)
+};
+
+/// To the task agent just before ProcessEnded, if the agent has moved or has written files.
+struct GuestLegacy {
+  std::uint64_t run = 0;
+  Roaming roaming;
+  WrittenFiles files;
+  SOUK_MESSAGE(GuestLegacy, run, roaming, files)
 };
 
 /// Letters that have no receipt yet, numbered from `first`.
@@ -80,6 +102,16 @@ struct Whereabouts {
   SOUK_FIELDS(name, node, attempt, hops)
 };
 
+/// From a client to a host. Answered by GuestList: the agents whose tasks started on that node.
+struct ListGuests {
+  SOUK_MESSAGE(ListGuests)
+};
+
+struct GuestList {
+  std::vector<Whereabouts> guests;
+  SOUK_MESSAGE(GuestList, guests)
+};
+
 /// A user's agent, as it travels and is checkpointed.
 struct Traveller {
   Whereabouts place;
@@ -100,8 +132,9 @@ struct Traveller {
   Duration time_limit{};
   /// As it leaves: for how long it has not heard from its base.
   Duration unconfirmed{};
+  WrittenFiles files;
   SOUK_FIELDS(place, account, base, ward, state, wants_step, has_chosen_node, wishes, mail, output, clones,
-              result, has_ended, time_limit, unconfirmed)
+              result, has_ended, time_limit, unconfirmed, files)
 };
 
 struct GuestArrival {

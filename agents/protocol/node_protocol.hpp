@@ -54,8 +54,10 @@ struct NodeReport {
   /// For a node with a lifetime: how much longer it runs tasks.
   std::optional<Duration> time_left;
   std::optional<BatchState> batch;
+  /// The bookings whose home it still is, while it drains.
+  std::uint64_t bookings = 0;
   SOUK_MESSAGE(NodeReport, token, state, capacity, labels, trade, version, problem, homes, floor, default_bid,
-               outlook, gpu_names, busy_gpus, pause, yielded, time_left, batch)
+               outlook, gpu_names, busy_gpus, pause, yielded, time_left, batch, bookings)
 };
 
 /// To the census agent. Answered by Census.
@@ -104,7 +106,8 @@ struct HomesLeft {
   std::uint64_t jobs = 0;
   /// False once those that are left have nowhere to go.
   bool moving = false;
-  SOUK_MESSAGE(HomesLeft, jobs, moving)
+  std::uint64_t bookings = 0;
+  SOUK_MESSAGE(HomesLeft, jobs, moving, bookings)
 };
 
 inline constexpr Duration fetching_notice_interval = 250ms;

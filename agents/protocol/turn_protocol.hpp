@@ -115,8 +115,10 @@ struct TurnResult {
   std::optional<double> bid;
   Duration run_time{};
   Duration cpu_time{};
+  /// What it has added to its files, by their paths.
+  std::map<std::string, Bytes> files;
   SOUK_FIELDS(state, events_read, wants_step, output, exit_code, failure, wishes, letters, clones, bid,
-              run_time, cpu_time)
+              run_time, cpu_time, files)
 };
 
 /// For the first turns, as many as fitted in the slice. The process opens with an empty one.

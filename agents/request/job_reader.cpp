@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "agents/protocol/guest_protocol.hpp"
+
 namespace souk {
 namespace {
 
@@ -111,6 +113,7 @@ TaskList JobReader::list(const ListTasks& question) const {
       break;
     }
     listed.insert(index);
+    if (!task.result.roaming && runs_agent(steps_.spec_of(index).recipe)) task.result.roaming.emplace();
     answer.tasks.emplace_back(spec_.numbers.number_of(index), std::move(task.result));
   }
   if (spec_.has_lines || steps_.is_workflow()) {

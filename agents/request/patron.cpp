@@ -26,20 +26,30 @@ void Patron::on(Context& context, const Address& from, const HostBill& bill) {
 
   host.billed = {};
   Terms terms = bidder_.terms_for(context, host);
-  // A fixed bid is shared among the nodes where the agents are, and not those where they started.
+  // A fixed bid is shared among the nodes where the agents are, and not those where they started. A
+  // workflow's other tasks have their shares too.
+  const std::optional<Rate>& bid = steps_.job().bid;
   const bool is_covered = purse_.cover_left() > Credits{} || purse_.is_on_trust(context.now());
-  if (spec_.bid && is_covered) {
+  if (bid && is_covered && !steps_.is_workflow()) {
     const std::size_t hosts = bidding_.size() + (bill.is_bidding ? 0 : 1);
-    const Rate share{spec_.bid->microcredits_an_hour / hosts};
+    const Rate share{bid->microcredits_an_hour / hosts};
     terms.mandate = Mandate{.least = share, .most = share};
   }
   context.notify(from, HostTerms{terms});
 }
 
+std::optional<TaskIndex> Patron::task_of(const GuestName& name) const {
+  if (runs_agent(steps_.job().recipe)) return steps_.job().numbers.index_of(name.task);
+  const auto step =
+      std::ranges::find_if(steps_.all(), [](const Step& one) { return runs_agent(one.spec.recipe); });
+  const auto within = step == steps_.all().end() ? std::nullopt : step->spec.numbers.index_of(name.task);
+  return within ? std::optional(step->first + *within) : std::nullopt;
+}
+
 /// To another account, the job has no agents.
 bool Patron::is_absent(const Context& context, const Parcel& parcel) const {
-  const std::optional<TaskIndex> task = spec_.numbers.index_of(parcel.to.task);
-  if (parcel.account != state_.account || !runs_agent(spec_.recipe) || !task || state_.finished) return true;
+  const std::optional<TaskIndex> task = task_of(parcel.to);
+  if (parcel.account != state_.account || !task || state_.finished) return true;
   const auto record = context.records().get<ResultRecord>(job_tables::results, {*task});
   return record && (record->round == state_.round || record->result.state == State::done);
 }
@@ -52,7 +62,7 @@ void Patron::on(Context& context, const Address& /*from*/, Parcel parcel) {
                           parcel.answer(Parcel::Content::notice_of_absence));
   }
   parcel.has_been_home = true;
-  const TaskIndex task = *spec_.numbers.index_of(parcel.to.task);
+  const TaskIndex task = *task_of(parcel.to);
   const auto holder = std::ranges::find_if(
       postings_.all(), [&](const auto& entry) { return entry.second.tasks.contains(task); });
   if (holder != postings_.all().end())

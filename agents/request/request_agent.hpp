@@ -79,7 +79,7 @@ class RequestAgent final : public Agent {
   Leases leases_{state_, steps_, table_, postings_, bidder_};
   ReportIntake reports_{state_, table_, postings_, leases_, purse_};
   Dispatcher dispatcher_{state_, steps_, files_, table_, postings_, leases_};
-  Patron patron_{state_, spec_, postings_, purse_, bidder_};
+  Patron patron_{state_, steps_, postings_, purse_, bidder_};
   BookingClaims claims_{state_, steps_, files_, postings_};
   Revival revival_;
   Enquiries enquiries_{state_, steps_, revival_};

@@ -222,6 +222,7 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
       {state, posting.node, history.attempts, cause_of(result), plus(history.usage, result), result.finished},
       std::move(history.output)};
   if (!outcome.missing_output.empty()) record.result.fail_for_output(outcome.missing_output);
+  record.result.roaming = outcome.roaming;
   record.files = std::move(outcome.files);
   if (steps_.is_workflow()) set_intermediates_aside(task, record);
   conclude(context, task, std::move(record), posting.lease);

@@ -154,7 +154,8 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
                  .default_bid = enforcer_.default_bid(open.inquiry.needs ? open.inquiry.needs->account : ""),
                  .outlook = lookout_.outlook(),
                  .time_left = advertiser_.time_left(context.now()),
-                 .batch = std::move(batch)});
+                 .batch = std::move(batch),
+                 .bookings = homes_.bookings});
   return true;
 }
 

@@ -20,16 +20,23 @@ constexpr std::uint64_t telling_transfer = 4 << 20;
 
 bool Preparations::are_needed() const {
   const Recipe& recipe = grant_.recipe;
-  return runs_agent(recipe) == is_for_guest_processes_ && (!recipe.inputs.empty() || !recipe.outputs.empty());
+  if (runs_agent(recipe) && !is_for_guest_processes_)
+    return !recipe.outputs.empty() || !grant_.inputs.empty();
+  return !recipe.inputs.empty() || !recipe.outputs.empty();
+}
+
+const TaskInputs* Preparations::own_inputs(TaskIndex task) const {
+  const auto found = is_for_guest_processes_ ? grant_.inputs.begin() : grant_.inputs.find(task);
+  return found == grant_.inputs.end() ? nullptr : &found->second;
 }
 
 void Preparations::prepare(Context& context, TaskIndex task, Entry& entry) {
   PrepareWorkspace order{++last_number_, grant_.recipe.needs.account, grant_.shared_inputs};
-  if (const auto own = grant_.inputs.find(task); own != grant_.inputs.end()) {
-    order.files.insert(order.files.end(), own->second.files.begin(), own->second.files.end());
+  if (const TaskInputs* own = own_inputs(task)) {
+    order.files.insert(order.files.end(), own->files.begin(), own->files.end());
     order.files = make_manifest(std::move(order.files));
-    order.sources = own->second.sources;
-    order.sources.insert(order.sources.end(), own->second.shortcuts.begin(), own->second.shortcuts.end());
+    order.sources = own->sources;
+    order.sources.insert(order.sources.end(), own->shortcuts.begin(), own->shortcuts.end());
   }
   std::set<Blob> sourced;
   for (Sourced& source : order.sources) {
@@ -65,8 +72,8 @@ void Preparations::settle(Context& context, const RangeSet& waiting, std::size_t
 }
 
 bool Preparations::is_from_home(TaskIndex task, const Blob& blob) const {
-  const auto own = grant_.inputs.find(task);
-  return own == grant_.inputs.end() || std::ranges::none_of(own->second.sources, [&](const Sourced& source) {
+  const TaskInputs* own = own_inputs(task);
+  return own == nullptr || std::ranges::none_of(own->sources, [&](const Sourced& source) {
            return std::ranges::binary_search(source.blobs, blob);
          });
 }

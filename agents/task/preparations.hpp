@@ -19,7 +19,8 @@ class Preparations {
     std::string lost_input;
   };
 
-  /// The tasks of a user's agent have no directories of their own: only its guest processes do.
+  /// A user's agent works in the directories of its guest processes. Its tasks have their own only to take
+  /// their outputs, and to fetch what earlier steps have made.
   explicit Preparations(const Grant& grant, bool is_for_guest_processes = false)
       : grant_(grant), is_for_guest_processes_(is_for_guest_processes) {}
 
@@ -44,6 +45,7 @@ class Preparations {
   };
 
   void prepare(Context& context, TaskIndex task, Entry& entry);
+  const TaskInputs* own_inputs(TaskIndex task) const;
   bool is_from_home(TaskIndex task, const Blob& blob) const;
 
   const Grant& grant_;

@@ -182,6 +182,13 @@ void Runs::on(Context& context, ProcessEnded ended) {
   finish_if_whole(context, entry);
 }
 
+void Runs::on(Context& /*context*/, GuestLegacy legacy) {
+  const auto entry = runs_.find(legacy.run);
+  if (entry == runs_.end()) return;
+  entry->second.roaming = legacy.roaming;
+  entry->second.written = std::move(legacy.files);
+}
+
 bool Runs::leave_workspace(Context& context, Run& run) const {
   if (run.workspace == 0) return true;
   const Address content = context.local(kinds::content);
@@ -191,7 +198,8 @@ bool Runs::leave_workspace(Context& context, Run& run) const {
   } else if (!std::exchange(run.is_harvesting, true)) {
     context.notify(content, HarvestWorkspace{run.workspace,
                                              filled(run.task).outputs,
-                                             {job_of(context.self().agent), output_pin_lifetime}});
+                                             {job_of(context.self().agent), output_pin_lifetime},
+                                             std::move(run.written)});
   }
   return run.workspace == 0;
 }
@@ -233,7 +241,7 @@ void Runs::finish_if_whole(Context& context, Entry entry) {
   if (!result.succeeded() || !run.harvest.missing.empty()) run.harvest.files.clear();
   if (!run.abandoned)
     outbox_.add(Outcome{run.task, std::move(result), past.sent, std::move(run.harvest.files),
-                        std::move(run.harvest.missing)});
+                        std::move(run.harvest.missing), run.roaming});
   runs_.erase(entry);
 }
 

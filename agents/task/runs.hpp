@@ -10,6 +10,8 @@
 
 namespace souk {
 
+struct GuestLegacy;
+
 class Runs {
  public:
   Runs(Grant& grant, Outbox& outbox) : grant_(grant), outbox_(outbox) {}
@@ -36,6 +38,7 @@ class Runs {
   void on(Context& context, ProcessEnded ended);
   void on(Context& context, CheckpointData piece);
   void on(Context& context, Harvested harvest);
+  void on(Context& context, GuestLegacy legacy);
   /// Asks home again for the checkpoints that are still on their way.
   void fetch_checkpoints(Context& context, bool only_if_stalled);
   /// Tasks that have ended with a checkpoint since the last call.
@@ -69,6 +72,9 @@ class Runs {
     std::uint64_t workspace = 0;
     bool is_harvesting = false;
     Harvested harvest;
+    /// These two are for a user's agent.
+    std::optional<Roaming> roaming;
+    WrittenFiles written;
 
     Duration progress_at(Instant now) const {
       return progress + (pace == Pace::running ? now - paced_at : 0s);

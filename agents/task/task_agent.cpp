@@ -17,16 +17,27 @@ constexpr std::size_t max_draining_runs = 8;
 constexpr Duration least_cost_of_move = 2s;
 constexpr double assumed_bytes_a_second = 10e6;
 
+/// The tasks of an agent all read the same files of earlier steps, which their base has before they start.
+Charter charter_of(const Grant& grant, NodeId base) {
+  Charter charter{{.home = grant.home,
+                   .recipe = grant.recipe,
+                   .lease = grant.lease,
+                   .slots = grant.slots,
+                   .shared_inputs = grant.shared_inputs}};
+  if (grant.inputs.empty()) return charter;
+  TaskInputs& inputs = charter.grant.inputs[0] = grant.inputs.begin()->second;
+  inputs.shortcuts.clear();
+  for (Sourced& source : inputs.sources) {
+    if (std::ranges::count(source.holders, base) == 0) source.holders.push_back(base);
+  }
+  return charter;
+}
+
 }  // namespace
 
 void TaskAgent::start(Context& context) {
   arrived_at_ = heard_at_ = claimed_at_ = context.now();
-  if (!runs_agent(grant_.recipe)) return;
-  context.notify(runs_.runner(context), Charter{{.home = grant_.home,
-                                                 .recipe = grant_.recipe,
-                                                 .lease = grant_.lease,
-                                                 .slots = grant_.slots,
-                                                 .shared_inputs = grant_.shared_inputs}});
+  if (runs_agent(grant_.recipe)) context.notify(runs_.runner(context), charter_of(grant_, context.node()));
 }
 
 Address TaskAgent::landlord(const Context& context) const {
@@ -45,7 +56,7 @@ void TaskAgent::receive(Context& context, const Envelope& envelope) {
                                 Vacate, Bill, Rivalry, WorkspaceReady>(
       envelope, [&](const auto& message) { on(context, envelope.from, message); });
   if (handled) return;
-  dispatch<ProcessEnded, ProcessOutput, CheckpointData, Harvested>(
+  dispatch<ProcessEnded, ProcessOutput, CheckpointData, Harvested, GuestLegacy>(
       envelope, [&](auto message) { runs_.on(context, std::move(message)); });
   note_ends(context);
   if (outbox_.is_draft_large()) report(context);

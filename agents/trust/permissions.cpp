@@ -81,6 +81,7 @@ constexpr std::array rules{
     Rule{Pieces::type, kinds::stockroom},
     Rule{AskResting::type, kinds::broker},
     Rule{ListAgents::type, kinds::container},
+    Rule{ListGuests::type, kinds::guest_host},
     Rule{AskRoster::type, kinds::census},
     Rule{AskEvents::type, kinds::ticker},
     Rule{AskBalances::type, kinds::teller},
@@ -139,7 +140,8 @@ std::optional<Refusal> screen_call(const Roster& roster, const Credentials& call
 }
 
 void make_jobs_private(Container& container) {
-  container.make_private(kinds::guest_host, [](const Archive& /*none*/) { return std::string(); });
+  container.make_private(kinds::guest_host,
+                         [](const Archive& state) { return unarchive<HostState>(state).account; });
   container.make_private(kinds::request,
                          [](const Archive& state) { return unarchive<JobState>(state).account; });
   container.make_private(kinds::task,

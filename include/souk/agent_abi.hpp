@@ -10,7 +10,7 @@
 namespace souk::agent_abi {
 
 /// Goes up with any change to this file.
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 
 /// Borrowed for the length of a call.
 struct Text {
@@ -80,6 +80,7 @@ class Host {
   virtual const Situation& situation() const = 0;
   virtual void keep_state(Text state) = 0;
   virtual void print(Text text) = 0;
+  virtual void write(Text path, Text content) = 0;
   virtual void finish(int status) = 0;
   virtual void fail(Text reason) = 0;
   virtual void move_to(Text node) = 0;

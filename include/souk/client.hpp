@@ -69,6 +69,10 @@ struct Task {
   std::chrono::microseconds cpu_time{};
   /// In bytes.
   std::uint64_t max_rss = 0;
+  /// In a workflow: such as "stack" or "migrate:3".
+  std::string name;
+  /// For an agent: how often it has moved. `node` is where it is, or has ended.
+  std::uint64_t hops = 0;
 };
 
 /// A job on the grid, which goes on whatever becomes of this object or this program.
@@ -105,7 +109,8 @@ class Grid {
   /// Through the node or login in that state directory; by default, the one that the command would use.
   explicit Grid(const std::optional<std::string>& directory = std::nullopt);
 
-  /// From this program's directory and environment. Returns once the job is on disk.
+  /// From this program's directory and environment. Returns once the job is on disk. A command of one word
+  /// that ends in .toml is a workflow file.
   Job submit(std::vector<std::string> command, const std::vector<Option>& options = {}) const;
   /// From 42, 42@NODE or "last".
   Job job(const std::string& id) const;

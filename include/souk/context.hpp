@@ -82,6 +82,10 @@ class Context {
 
   /// Adds to the task's output, which `souk logs` shows.
   void print(std::string_view text) { host_.print(agent_abi::text_of(text)); }
+  /// Adds to a file that travels with the agent. `--stage-out` brings it home when the task has succeeded.
+  void write(std::string_view path, std::string_view content) {
+    host_.write(agent_abi::text_of(path), agent_abi::text_of(content));
+  }
   /// Ends this agent. Any status but 0 fails its task.
   void finish(int status = 0) { host_.finish(status); }
 

@@ -2,6 +2,8 @@
 // apart from the others'. Answers come as mail; a restart forgets all questions, and all workspaces.
 #pragma once
 
+#include <map>
+
 #include <optional>
 
 #include "platform/content/manifest.hpp"
@@ -101,13 +103,18 @@ struct WorkspaceReady {
   SOUK_MESSAGE(WorkspaceReady, workspace, directory, supply)
 };
 
+/// The contents of files, by their paths.
+using WrittenFiles = std::map<std::string, Bytes>;
+
 /// Once, after the task has ended: stores what the patterns match. Answered by Harvested, once that is on
 /// disk.
 struct HarvestWorkspace {
   std::uint64_t workspace = 0;
   std::vector<std::string> patterns;
   Pin pin;
-  SOUK_MESSAGE(HarvestWorkspace, workspace, patterns, pin)
+  /// Put there first, for a task that has not worked in the directory itself.
+  WrittenFiles written;
+  SOUK_MESSAGE(HarvestWorkspace, workspace, patterns, pin, written)
 };
 
 struct Harvested {

@@ -26,6 +26,9 @@ class DiskVolume final : public Volume {
   void remove(const StockKey& key) override;
 
   std::string prepare(const PrepareWorkspace& order) override { return workspaces_.prepare(order); }
+  void plant(std::uint64_t workspace, const std::string& path, std::string_view content) override {
+    workspaces_.plant(workspace, path, content);
+  }
   Manifest harvest(std::uint64_t workspace, const std::vector<std::string>& patterns) override {
     return workspaces_.harvest(workspace, patterns);
   }

@@ -197,6 +197,11 @@ void Stockroom::on(HarvestWorkspace order) {
   answer(lane, agent_, [this, order = std::move(order)] {
     Harvested harvested{order.workspace};
     try {
+      Manifest written;
+      for (const auto& [path, content] : order.written) written.push_back({path});
+      if (const std::string objection = objection_to(written); !objection.empty())
+        throw Error(Fault::input, objection);
+      for (const auto& [path, content] : order.written) volume_.plant(order.workspace, path, content);
       harvested.files = volume_.harvest(order.workspace, order.patterns);
     } catch (const Error& error) {
       (error.fault() == Fault::input ? harvested.missing : harvested.problem) = error.what();

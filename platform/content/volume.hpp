@@ -25,6 +25,8 @@ class Volume {
 
   /// Returns the workspace's directory.
   virtual std::string prepare(const PrepareWorkspace& order) = 0;
+  /// Writes a file into a workspace, in place of any that has that path.
+  virtual void plant(std::uint64_t workspace, const std::string& path, std::string_view content) = 0;
   /// Sets the content aside for `adopt`. What is the task's fault is thrown as Fault::input.
   virtual Manifest harvest(std::uint64_t workspace, const std::vector<std::string>& patterns) = 0;
   /// Makes a whole draft of harvested content.

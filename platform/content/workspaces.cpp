@@ -115,6 +115,17 @@ std::optional<std::string> Workspaces::take_spare(const StockKey& key) {
   return std::nullopt;
 }
 
+void Workspaces::plant(std::uint64_t workspace, const std::string& path, std::string_view content) const {
+  Tree tree(directory_of(workspace));
+  const Tree::Place place = tree.make_way({path});
+  unlinkat(place.at(), place.name.c_str(), 0);
+  const Descriptor file(
+      openat(place.at(), place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!file && errno == EEXIST) throw Error(Fault::input, path + " is a directory");
+  if (!file || fchmod(file.get(), 0644) != 0 || !write_all(file.get(), content))
+    throw_errno("cannot write " + path);
+}
+
 Manifest Workspaces::harvest(std::uint64_t workspace, const std::vector<std::string>& patterns) {
   ScannedTree outputs = scan_outputs(directory_of(workspace), patterns);
   Tree tree(directory_of(workspace));

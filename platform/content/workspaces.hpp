@@ -21,6 +21,7 @@ class Workspaces {
 
   void clear();
   std::string prepare(const PrepareWorkspace& order);
+  void plant(std::uint64_t workspace, const std::string& path, std::string_view content) const;
   Manifest harvest(std::uint64_t workspace, const std::vector<std::string>& patterns);
   /// Where `harvest` has left that content.
   std::string harvested(std::uint64_t workspace, const Blob& blob) const;

@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <filesystem>
 #include <map>
 
 #include "platform/core/descriptor.hpp"
@@ -31,6 +32,17 @@ Result call(void* library, const char* function, const std::string& path) {
   return reinterpret_cast<Result (*)()>(address)();
 }
 
+/// The loader then finds it by its name. If this program has that version already, a second is not wanted.
+void load_boost_that_came_along() {
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(".")) {
+    const std::string name = file.filename();
+    if (!name.starts_with(boost_library_prefix) || dlopen(name.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr)
+      continue;
+    if (dlopen(file.c_str(), RTLD_NOW) == nullptr)
+      throw Error(Fault::input, fmt::format("cannot load {}: {}", name, dlerror()));
+  }
+}
+
 }  // namespace
 
 std::string architecture_of_library(const std::string& path) {
@@ -41,14 +53,17 @@ std::string architecture_of_library(const std::string& path) {
   return names.contains(machine) ? names.at(machine) : fmt::format("ELF machine {}", machine);
 }
 
+std::string own_architecture() { return architecture_of_library("/proc/self/exe"); }
+
 agent_abi::Library& load_agent_library(const std::string& path) {
   const std::string built_for = architecture_of_library(path);
-  if (const std::string own = architecture_of_library("/proc/self/exe"); built_for != own) {
+  if (const std::string own = own_architecture(); built_for != own) {
     throw Error(Fault::input,
-                fmt::format("{0} is built for {1} and this node is {2}; build it for {2}, or pick "
-                            "nodes with --require",
+                fmt::format("{0} is built for {1} and this node is {2}; build it for {2}, or correct "
+                            "the node's label arch",
                             path, built_for, own));
   }
+  load_boost_that_came_along();
   void* const library = dlopen(("./" + path).c_str(), RTLD_NOW);
   if (library == nullptr) throw Error(Fault::input, fmt::format("cannot load {}: {}", path, dlerror()));
   if (const auto version = call<std::uint32_t>(library, "souk_agent_api_version", path);

@@ -33,7 +33,8 @@ struct Probe : souk::Agent {
     if (is("name")) publish_name(context);
     if (is("write")) context.send({number(1), number(2), 1}, "hello");
     if (is("write")) context.wake_after(std::chrono::hours(1));
-    if (is("stay")) context.move_to(words.at(1));
+    if (is("stay") || is("copy")) context.move_to(words.at(1));
+    if (is("copy")) context.write(words.at(3), "from " + context.node() + "\n");
     if (is("seek")) context.move_where({{{words.at(1), words.at(2)}}});
     if (is("stream") && context.self().task == 1) context.move_to(words.at(3));
     for (; is("family") && count < number(1); ++count) context.clone();
@@ -46,6 +47,14 @@ struct Probe : souk::Agent {
     if (task == 70) pause();
     if (task == 80) context.print(std::string(17 << 20, 'x'));
     context.finish(task == 90 ? 3 : 0);
+  }
+
+  /// copy NODE INPUT OUTPUT: adds the input's first line to the output, on that node.
+  void copy(souk::Context& context) const {
+    std::string line;
+    std::getline(std::ifstream(words.at(2)), line);
+    context.write(words.at(3), line + " on " + context.node() + "\n");
+    context.finish();
   }
 
   void publish_name(souk::Context& context) const {
@@ -64,6 +73,7 @@ struct Probe : souk::Agent {
 
   void on_arrival(souk::Context& context) override {
     if (is("seek")) finish_with(context, context.node());
+    if (is("copy")) copy(context);
     if (is("stream") && context.self().task == 1 && count == 0)
       context.wake_after(std::chrono::milliseconds(5));
     if (is("stay")) context.wake_after({});

@@ -1,4 +1,5 @@
 """Agents that users write."""
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -131,12 +132,43 @@ class AgentFaults(GridTest):
         home = self.node("a")
         (self.work / "notes.so").write_text("text")
         home.refuses(2, "notes.so is not a shared library", "submit", "--agent", "notes.so")
-        home.refuses(2, "no --stage-out", "submit", "--stage-out", "out", *probe())
-        home.refuses(127, "built for agent API 2 and this node has 1", "run", *agent("from_the_future"))
+        home.refuses(2, "take no placeholders", "submit", "--stage-in", "in-%{task}", *probe())
+        home.refuses(127, "built for agent API 3 and this node has 2", "run", *agent("from_the_future"))
+
+    def test_nodes_of_another_architecture_are_left_out_by_name(self):
+        home = self.node("a")
+        own = home.json("nodes")[0]["arch"]
         library = bytearray((BUILD / "agents/probe.so").read_bytes())
         library[18:20] = (21).to_bytes(2, "little")
         (self.work / "foreign.so").write_bytes(library)
-        home.refuses(127, "foreign.so is built for ppc64", "run", "--agent", "foreign.so")
+        home.refuses(2, "is built for ppc64", "submit", "--require", f"arch={own}", "--agent", "foreign.so")
+        verdict = f"is {own}, and the job is for ppc64"
+        self.assertIn(f"no node fits it now: a {verdict}",
+                      home.souk("submit", "--agent", "foreign.so").stderr)
+        self.assertEqual([node["why"] for node in home.json("explain", 1)["nodes"]], [verdict])
+        self.node("b", "--label", "arch=ppc64", join=home)
+        self.assertIn("leaves out 1 node: b is ppc64", home.souk("submit", *probe("pid")).stderr)
+        self.assertEqual(home.text("run", *probe("seek", "name", "b")),
+                         f"node b is ppc64, and the job is for {own}")
+        home.souk("wait", 1, status=1)
+        self.assertIn(f"built for ppc64 and this node is {own}", home.column(1, "detail")[0])
+
+    def test_the_boost_that_an_agent_was_built_with_travels_with_it(self):
+        listing = subprocess.check_output(["ldd", BUILD / "agents/probe.so"], text=True)
+        (name, path), = re.findall(r"(libboost_serialization\S+) => (\S+)", listing)
+        rare = re.sub(r"\d", "9", name)
+        folder = self.root / "boost"
+        folder.mkdir()
+        for source, copy in ((Path(path), rare), (BUILD / "agents/probe.so", "probe.so")):
+            (folder / copy).write_bytes(source.read_bytes().replace(name.encode(), rare.encode()))
+        home = self.node("home", cpus=0)
+        job = home.submit(*on("a"), "--agent", folder / "probe.so", "--", "seek", "name", "b",
+                          env={"LD_LIBRARY_PATH": str(folder)})
+        shutil.rmtree(folder)
+        for node in "ba":
+            self.node(node, join=home)
+        home.souk("wait", job)
+        self.assertEqual(home.text("logs", job), "b")
 
     def test_an_agent_moves_to_a_label_and_hears_why_it_cannot_move(self):
         home = self.grid("a")[0]
@@ -147,12 +179,56 @@ class AgentFaults(GridTest):
             self.assertEqual(home.text("run", *on("a"), *probe("seek", *arguments)), answer)
 
 
+class AgentFiles(GridTest):
+    def test_files_that_an_agent_writes_on_its_way_come_home_from_inside_its_directory_only(self):
+        home = self.grid("a", "b")[0]
+        (self.work / "in").write_text("read\n")
+        home.finish("--array", "1-3", *on("a"), "--stage-in", "in", "--stage-out", "out/%{task}",
+                    *probe("copy", "b", "in", "out/%{task}"))
+        self.assertEqual([self.lines_of(f"out/{task}") for task in "123"], [["from a", "read on b"]] * 3)
+        for path, complaint in (("other", "no file x"), ("../x", "not a plain path")):
+            job = home.finish("--stage-out", "x", *probe("copy", "b", "in", path), status=1)
+            self.assertEqual(home.column(job, "reason"), ["missing-output"])
+            self.assertIn(complaint, home.column(job, "detail")[0])
+
+    def test_a_step_of_a_workflow_may_be_an_agent_that_reads_and_writes_files_and_gets_mail(self):
+        home = self.grid("a", "b")[0]
+        shutil.copy(BUILD / "agents/probe.so", self.work)
+        first = "[[task]]\nname = 'first'\nrequire = 'name=a'\nshell = 'echo made > in'\noutputs = 'in'\n"
+        roam = ("[[task]]\nname = 'roam'\narray = '7-8'\nrequire = 'name=a'\ninputs = 'in'\n"
+                "agent = ['probe.so', 'copy', 'b', 'in', 'part-%{task}']\noutputs = 'part-%{task}'\n")
+        last = "[[task]]\nname = 'last'\nshell = 'cat part-* > all'\ninputs = 'part-*'\noutputs = 'all'\n"
+        mail = "[[task]]\nname = 'mail'\narray = '1-2'\nagent = ['probe.so', 'stream', 9, 1, 'a', 'b']\n"
+        for name, text in (("files", first + roam + last), ("mail", first + mail), ("two", mail + roam)):
+            (self.work / f"{name}.toml").write_text(text)
+        job = home.finish("--bid", 5, "files.toml")
+        self.assertEqual(self.lines_of("all"), ["from a", "made on b"] * 2)
+        self.assertEqual(home.column(job, "hops"), [None, 1, 1, None])
+        self.assertRegex(home.text("run", "mail.toml"), r"\A9 ")
+        home.refuses(2, "two.toml:10: only one step", "submit", "two.toml")
+
+
 class AgentMoves(GridTest):
     def diary(self):
         return [(line.split()[0], int(line.split()[1])) for line in self.lines_of("diary")]
 
     def await_entry(self, node, after=0):
         wait_until(lambda: any(entry[0] == node for entry in self.diary()[after:]), f"it works on {node}")
+
+    def test_listings_show_where_an_agent_is_and_its_hops_to_its_own_account(self):
+        home = self.grid("a", "b")[0]
+        job = home.submit(*on("a"), *probe("stay", "b", self.work))
+
+        def seen_by(client):
+            return [(one["id"], one["node"], one["hops"]) for one in client.json("agents")
+                    if one["kind"] == "user"]
+        wait_until(lambda: seen_by(home) == [("user-1.1@home", "b", 1)], "it is listed on b")
+        self.assertEqual(seen_by(self.user("alice", home)), [])
+        self.assert_has(home.json("tasks", job)[0], state="running", node="b", hops=1)
+        self.release()
+        home.souk("wait", job)
+        self.assert_has(home.json("tasks", job)[0], state="done", node="b", hops=1)
+        self.assertRegex(home.text("tasks", job), r"HOPS\n1 +done +b .* 1\Z")
 
     def test_an_agent_goes_on_where_it_was_when_either_of_its_nodes_drains(self):
         home = self.grid("a")[0]

@@ -15,12 +15,14 @@ TOUR = """1 pair 1 1 1
 task 0
 task 3
 oops
+copy
 ended 0
 cancelled 1
 2 the command is empty.*
 2 'colour' is not the name of a job option.*
 2 'cpus' needs a value.*
 2 --mem .*
+2 --array does not go with a workflow.*
 2 there is no job 99.*
 3 .*nowhere.*
 """
@@ -54,9 +56,11 @@ class Package(GridTest):
         self.assertIn("forecast", home.text("sim", "--help"))
 
         (self.work / "in.txt").write_text("staged")
+        (self.work / "flow.toml").write_text(
+            "[[task]]\nname = 'copy'\nshell = 'cp in.txt flow.txt'\ninputs = 'in.txt'\noutputs = '*w.txt'")
         toured = self.call(built / "tour", home.directory, env={"PATH": "/usr/bin:/bin"})
         self.assertRegex(toured, rf"\A{TOUR}\Z")
-        self.assertEqual((self.work / "out.txt").read_text(), "staged")
+        self.assertEqual(self.lines_of("out.txt") + self.lines_of("flow.txt"), ["staged"] * 2)
         self.node("b", join=home)
         hopper = ["--agent", built / "libhopper.so", "--", "b", "a"]
         self.assertEqual(home.text("run", "--require", "name=a", *hopper), "b\na")

@@ -5,10 +5,10 @@
 #include "agents/job/shell_script.hpp"
 #include "platform/net/invitation.hpp"
 #include "tests/fuzz/targets.hpp"
-#include "tools/cli/workflow_file.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/table_file.hpp"
 #include "tools/client/user_files.hpp"
+#include "tools/client/workflow_file.hpp"
 #include "tools/daemon/config_file.hpp"
 
 namespace souk::fuzz {

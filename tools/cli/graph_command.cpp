@@ -4,7 +4,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/following.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/workflow_file.hpp"
+#include "tools/client/workflow_file.hpp"
 
 namespace souk {
 namespace {
@@ -51,7 +51,7 @@ void print_graph(const std::string& name, const std::vector<Step>& steps,
 
 int graph(const Arguments& arguments) {
   if (names_workflow(arguments)) {
-    const Submit job = describe_workflow(arguments).job;
+    const Submit job = describe_workflow(arguments, notice).job;
     print_graph(job.spec.name, job.workflow->steps, {});
     return 0;
   }

@@ -11,6 +11,7 @@
 #include "tools/cli/commands.hpp"
 #include "tools/cli/listings.hpp"
 #include "tools/cli/price_screen.hpp"
+#include "tools/client/agent_job.hpp"
 
 namespace souk {
 namespace {
@@ -84,23 +85,33 @@ std::array<std::string, 4> to_cells(const HostOutlook& outlook) {
           fmt::format("{:.0f}%", 100 * outlook.reliability.chance_up(0s, 24h))};
 }
 
+std::string architecture_of(const NodeReport& report) {
+  return report.labels.contains(architecture_label) ? report.labels.at(architecture_label) : "";
+}
+
+Labels other_labels_of(const NodeReport& report) {
+  Labels labels = report.labels;
+  labels.erase(architecture_label);
+  return labels;
+}
+
 int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "LOAD",
-                              "TOMORROW", "FREE", "STAYS-UP", "OWNER", "VERSION", "LABELS"});
+                              "TOMORROW", "FREE", "STAYS-UP", "OWNER", "ARCH", "VERSION", "LABELS"});
   const auto census = connection.ask<Census>(kinds::census, TakeCensus{});
   for (const Census::Entry& entry : census.nodes) {
     const auto& [node, member, report] = entry;
     std::string labels;
-    for (const auto& [key, value] : report.labels)
+    for (const auto& [key, value] : other_labels_of(report))
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
     const auto [load, tomorrow, free, stays_up] = to_cells(report.outlook);
-    listing.add(
-        with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
-                           json_of_node(entry)),
-        {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
-         figure(report.trade.busy), format_size(report.capacity.memory), figure(report.capacity.speed),
-         figure(report.trade.price), load, tomorrow, free, stays_up, member.owner, report.version, labels});
+    listing.add(with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
+                                   json_of_node(entry)),
+                {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
+                 figure(report.trade.busy), format_size(report.capacity.memory),
+                 figure(report.capacity.speed), figure(report.trade.price), load, tomorrow, free, stays_up,
+                 member.owner, architecture_of(report), report.version, labels});
   }
   listing.finish();
   for (const Census::Entry& entry : census.nodes) {
@@ -136,6 +147,24 @@ void add_agent(Listing& listing, Connection& connection, const std::string& node
                std::to_string(agent.hops), agent.remark});
 }
 
+void add_guests(Listing& listing, Connection& connection, NodeId base, const JobId& job) {
+  for (const Whereabouts& guest : guests_of(connection, base, job)) {
+    const GuestName& name = guest.name;
+    const std::string id = fmt::format("user-{}.{}{}@{}", job.serial, name.task,
+                                       name.clone == 0 ? "" : fmt::format(".{:06x}", name.clone & 0xffffff),
+                                       connection.name_of(job.origin));
+    const std::string node = connection.name_of(guest.node);
+    const std::string remark = "its task started on " + connection.name_of(base);
+    listing.add({{"id", id},
+                 {"kind", "user"},
+                 {"node", node},
+                 {"job", json_of(connection, job)},
+                 {"hops", guest.hops},
+                 {"remark", remark}},
+                {id, "user", node, job_label(connection, job), std::to_string(guest.hops), remark});
+  }
+}
+
 int agents(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   Listing listing(arguments, {"AGENT", "KIND", "NODE", "JOB", "HOPS", "REMARK"});
@@ -147,8 +176,11 @@ int agents(const Arguments& arguments) {
       notice(fmt::format("node {} does not answer; its agents are left out", entry.member.name));
       continue;
     }
-    for (const AgentEntry& agent : open_answer<AgentList>(*answer).agents)
+    for (const AgentEntry& agent : open_answer<AgentList>(*answer).agents) {
       add_agent(listing, connection, entry.member.name, agent);
+      if (agent.id.kind == kinds::guest_host && agent.id != AgentId{agent.id.kind})
+        add_guests(listing, connection, entry.node, job_of(agent.id));
+    }
   }
   return listing.finish();
 }
@@ -195,7 +227,8 @@ Json json_of_node(const Census::Entry& entry) {
           {"cpus", report.capacity.cpus},
           {"mem", report.capacity.memory},
           {"gpus", Json::array()},
-          {"labels", report.labels},
+          {"labels", other_labels_of(report)},
+          {"arch", architecture_of(report)},
           {"price", report.trade.price},
           {"version", report.version},
           {"busy", report.trade.busy},

@@ -8,6 +8,7 @@
 #include "tools/cli/following.hpp"
 #include "tools/cli/listings.hpp"
 #include "tools/cli/money_advice.hpp"
+#include "tools/client/agent_job.hpp"
 #include "tools/client/job_search.hpp"
 #include "tools/client/quantities.hpp"
 
@@ -128,18 +129,23 @@ int tasks(const Arguments& arguments) {
   while (page.tasks.empty() && page.next) page = job.ask<TaskList>(ListTasks{*page.next, question.only});
   const bool has_labels = !page.labels.empty();
   std::vector<std::string> headings{"TASK", "STATE", "NODE", "ATTEMPTS", "TIME", "CPU", "MEMORY", "REASON"};
+  const bool has_hops =
+      std::ranges::any_of(page.tasks, [](const auto& entry) { return entry.second.roaming.has_value(); });
+  if (has_hops) headings.emplace_back("HOPS");
   if (has_labels) headings.emplace_back("WHICH");
   TextTable table(headings);
   for (;; page = job.ask<TaskList>(question)) {
+    locate_agents(connection, job.id(), page);
     page.labels.resize(page.tasks.size());
     for (std::size_t index = 0; index < page.tasks.size(); ++index) {
       const auto& [number, task] = page.tasks[index];
-      const std::string node = task.node ? connection.name_of(*task.node) : "";
+      const std::string node = task.node ? connection.name_of(*task.whereabouts()) : "";
       if (as_json) {
         array.add(json_of_task(number, task, node, page.labels[index]));
         continue;
       }
       std::vector<std::string> row = to_row(number, task, node);
+      if (has_hops) row.push_back(task.roaming ? std::to_string(task.roaming->hops) : "");
       if (has_labels) row.push_back(describe(page.labels[index]));
       table.add(std::move(row));
     }
@@ -188,7 +194,7 @@ Json json_of_task(std::uint64_t number, const TaskResult& task, const std::strin
                   const TaskLabel& label) {
   const bool has_ended = task.finished.has_value();
   Json row = Json::object();
-  row.get_ref<Json::object_t&>().reserve(14);
+  row.get_ref<Json::object_t&>().reserve(15);
   row["task"] = number;
   row["state"] = name_of(task.state);
   row["node"] = task.node ? Json(node) : Json();
@@ -202,6 +208,7 @@ Json json_of_task(std::uint64_t number, const TaskResult& task, const std::strin
   row["finished"] = json_of(task.finished);
   row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
   row["name"] = label.step.empty() ? Json() : Json(label.name());
+  row["hops"] = task.roaming ? Json(task.roaming->hops) : Json();
   Json& parameters = row["parameters"] = Json::object();
   for (const auto& [name, value] : label.parameters) parameters[name] = value;
   return row;

@@ -29,6 +29,12 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs, const Stay& 
     return {Obstacle::Sort::lost, report.problem, "start it again, or check the network"};
   if (report.capacity.cpus == 0)
     return {Obstacle::Sort::unfit, report.problem, "start it with more --cpus, if it is to run tasks"};
+  const Labels& wanted = needs.requirements.labels;
+  if (wanted.contains(architecture_label) && report.labels.contains(architecture_label) &&
+      wanted.at(architecture_label) != report.labels.at(architecture_label)) {
+    return {Obstacle::Sort::architecture, report.problem,
+            fmt::format("submit a build for {} to use it", report.labels.at(architecture_label))};
+  }
   Labels labels = report.labels;
   labels[name_label] = node.member.name;
   if (!misfit(needs.requirements, report.capacity, labels).empty()) {
@@ -70,7 +76,7 @@ void advise_on_placement(Connection& connection, const JobHandle& job, const Nee
         sells_only_pilots ? obstacle_to_pilots(node, needs, stay) : obstacle_at(node, needs, stay);
     some_node_fits |= obstacle.sort == Obstacle::Sort::none;
     all.push_back(node.member.name + ' ' + obstacle.why);
-    if (obstacle.sort != Obstacle::Sort::files) continue;
+    if (obstacle.sort != Obstacle::Sort::files && obstacle.sort != Obstacle::Sort::architecture) continue;
     left_out.push_back(all.back());
     remedy = obstacle.remedy;
   }

@@ -8,7 +8,7 @@
 namespace souk {
 
 struct Obstacle {
-  enum class Sort { none, unfit, lost, closed, files };
+  enum class Sort { none, unfit, lost, closed, files, architecture };
   Sort sort = Sort::none;
   /// To follow the node's name in a sentence.
   std::string why;

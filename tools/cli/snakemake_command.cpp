@@ -13,8 +13,8 @@
 #include "tools/cli/prompt_answer.hpp"
 #include "tools/cli/snakemake_job.hpp"
 #include "tools/client/job_options.hpp"
+#include "tools/client/spawn.hpp"
 #include "tools/client/submission.hpp"
-#include "tools/daemon/spawn.hpp"
 
 namespace souk {
 namespace {

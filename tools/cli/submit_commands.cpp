@@ -11,11 +11,11 @@
 #include "tools/cli/money_advice.hpp"
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
-#include "tools/cli/workflow_file.hpp"
 #include "tools/client/job_options.hpp"
 #include "tools/client/passes.hpp"
 #include "tools/client/reservations.hpp"
 #include "tools/client/submission.hpp"
+#include "tools/client/workflow_file.hpp"
 #include "tools/daemon/background.hpp"
 
 namespace souk {
@@ -59,10 +59,6 @@ void warn_of_missing_program(const JobSpec& spec) {
   const std::string hint = hint_about_program(spec.recipe);
   notice(fmt::format("there is no program {} to run; {}", spec.recipe.command.front(),
                      hint.empty() ? "tasks will fail on nodes that lack it too" : hint));
-}
-
-JobDraft draft_job(const Arguments& arguments) {
-  return names_workflow(arguments) ? describe_workflow(arguments) : describe_job(arguments, notice);
 }
 
 /// The job's own spec, or for a workflow those of its first few steps that differ in program or needs.
@@ -133,7 +129,7 @@ void cancel_on_interrupt(JobHandle& job, int signal) {
 }
 
 int run(const Arguments& arguments) {
-  JobDraft draft = draft_job(arguments);
+  JobDraft draft = draft_job(arguments, notice);
   if (arguments.has("dry-run")) return dry_run(draft.job);
   const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
   const StateDirectory directory = directory_of(arguments);
@@ -176,7 +172,7 @@ int wait_if_asked(const Arguments& arguments, Connection& connection, const JobH
 }
 
 int submit(const Arguments& arguments) {
-  JobDraft draft = draft_job(arguments);
+  JobDraft draft = draft_job(arguments, notice);
   if (arguments.has("dry-run")) return dry_run(draft.job);
   Connection connection(directory_of(arguments));
   complete(connection, draft, bar_for);

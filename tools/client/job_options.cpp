@@ -6,13 +6,14 @@
 
 #include <filesystem>
 #include <sstream>
+#include <utility>
 
 #include "agents/booking/names.hpp"
 #include "agents/job/limits.hpp"
 #include "agents/protocol/guest_protocol.hpp"
 #include "platform/content/pattern.hpp"
 #include "platform/files/directory_identity.hpp"
-#include "platform/guest/agent_library.hpp"
+#include "tools/client/agent_job.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/table_file.hpp"
@@ -96,10 +97,7 @@ void apply_limits(const Arguments& arguments, Recipe& recipe) {
     limits.time = parse_positive_duration("--time-limit", *text);
   if (const auto text = arguments.value("checkpoint-every"))
     limits.checkpoint_every = parse_positive_duration("--checkpoint-every", *text);
-  if (!limits.checkpoints && (arguments.has("checkpoint") || arguments.has("checkpoint-every"))) {
-    limits.checkpoints = true;
-    limits.grace = checkpoint_grace;
-  }
+  if (arguments.has("checkpoint") || arguments.has("checkpoint-every")) allow_checkpoints(limits);
   if (const auto text = arguments.value("grace")) limits.grace = parse_duration("--grace", *text);
 }
 
@@ -133,17 +131,6 @@ void apply_output(const Arguments& arguments, const std::string& option, Stream 
 
 Option agent_option() {
   return {"agent", "LIBRARY.so", "Run the agent in this library, with the words after -- as its arguments"};
-}
-
-JobSpec new_agent_job(const std::string& library, std::vector<Bytes> arguments) {
-  architecture_of_library(library);
-  arguments.insert(arguments.begin(), {agent_word, workspace_name(library)});
-  JobSpec spec = new_job(std::move(arguments));
-  spec.name = fs::path(library).stem().string().substr(0, limits::name_bytes);
-  spec.recipe.inputs = {escape_pattern(library)};
-  spec.recipe.limits.checkpoints = true;
-  spec.recipe.limits.grace = checkpoint_grace;
-  return spec;
 }
 
 std::vector<std::string> names_in_placeholders(const JobSpec& spec) {
@@ -231,6 +218,10 @@ void apply_job_options(const Arguments& arguments, JobSpec& spec) {
   apply_output(arguments, "stderr", Stream::err, spec);
 }
 
+void allow_checkpoints(ProcessLimits& limits) {
+  if (!std::exchange(limits.checkpoints, true)) limits.grace = checkpoint_grace;
+}
+
 void require_sound(const JobSpec& spec) {
   if (const std::string objection = objection_to(spec); !objection.empty())
     throw Error(Fault::input, objection);
@@ -271,8 +262,15 @@ Bytes apply_task_set(const Arguments& arguments, JobSpec& spec, const Remark& re
 
 JobDraft describe_job(const Arguments& arguments, const Remark& remark) {
   const std::optional<std::string> library = arguments.value("agent");
-  Submit job{library ? new_agent_job(*library, arguments.operands) : new_job(arguments.operands)};
+  std::vector<Bytes> command = arguments.operands;
+  if (library) command.insert(command.begin(), *library);
+  Submit job{new_job(std::move(command))};
+  if (library) {
+    job.spec.name = fs::path(job.spec.name).stem();
+    allow_checkpoints(job.spec.recipe.limits);
+  }
   apply_job_options(arguments, job.spec);
+  if (library) make_agent(job.spec.recipe);
   job.lines = apply_task_set(arguments, job.spec, remark);
   require_sound(job.spec);
   JobDraft draft = check_files(std::move(job));

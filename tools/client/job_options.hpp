@@ -29,6 +29,7 @@ JobSpec new_job(std::vector<Bytes> command);
 void apply_job_options(const Arguments& arguments, JobSpec& spec);
 /// Returns the tasks' lines. It comes after the other options, whose placeholders tell a table's header.
 Bytes apply_task_set(const Arguments& arguments, JobSpec& spec, const Remark& remark);
+void allow_checkpoints(ProcessLimits& limits);
 void require_sound(const JobSpec& spec);
 
 /// A job of one task that runs nothing, for asking where such a job could run.

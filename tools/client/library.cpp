@@ -5,8 +5,9 @@
 #include <filesystem>
 #include <souk/client.hpp>
 
-#include "tools/client/job_options.hpp"
+#include "tools/client/agent_job.hpp"
 #include "tools/client/submission.hpp"
+#include "tools/client/workflow_file.hpp"
 
 namespace souk::client {
 namespace {
@@ -56,11 +57,12 @@ Status status_from(const JobStatus& status) {
           .spent = status.spent.whole()};
 }
 
-Task task_from(Connection& connection, std::uint64_t number, const TaskResult& result) {
+Task task_from(Connection& connection, std::uint64_t number, const TaskResult& result,
+               const TaskLabel& label) {
   const bool has_failed = result.state == souk::State::failed;
   return {.number = number,
           .state = static_cast<State>(result.state),
-          .node = result.node ? connection.name_of(*result.node) : "",
+          .node = result.node ? connection.name_of(*result.whereabouts()) : "",
           .attempts = result.attempts,
           .exit_code = result.cause.exit_code,
           .signal = result.cause.signal,
@@ -68,7 +70,9 @@ Task task_from(Connection& connection, std::uint64_t number, const TaskResult& r
           .detail = has_failed ? describe(result.cause) : "",
           .run_time = result.usage.run_time,
           .cpu_time = result.usage.cpu_time,
-          .max_rss = result.usage.max_rss};
+          .max_rss = result.usage.max_rss,
+          .name = label.name(),
+          .hops = result.roaming.value_or(Roaming{}).hops};
 }
 
 /// While it lasts, questions wait for a home that is away, but not past the deadline.
@@ -130,11 +134,12 @@ Grid::Grid(const std::optional<std::string>& directory)
 Job Grid::submit(std::vector<std::string> command, const std::vector<Option>& options) const {
   return with_public_errors([&] {
     Connection& connection = parts_->connection;
-    JobDraft draft = describe_job(arguments_of(std::move(command), options));
+    JobDraft draft = draft_job(arguments_of(std::move(command), options), ignore_remark);
     complete(connection, draft, [](const char* /*activity*/) { return Progress(); });
-    return Job(std::make_shared<Job::Parts>(Job::Parts{{parts_, &connection},
-                                                       JobHandle::submit(connection, draft.job),
-                                                       !draft.job.spec.recipe.outputs.empty()}));
+    return Job(std::make_shared<Job::Parts>(
+        Job::Parts{{parts_, &connection},
+                   JobHandle::submit(connection, draft.job),
+                   draft.job.workflow || !draft.job.spec.recipe.outputs.empty()}));
   });
 }
 
@@ -173,9 +178,12 @@ std::vector<Task> Job::tasks() const {
   return with_public_errors([&] {
     std::vector<Task> tasks;
     for (std::optional<TaskIndex> from = 0; from;) {
-      const auto page = parts_->handle.ask<TaskList>(ListTasks{*from});
+      auto page = parts_->handle.ask<TaskList>(ListTasks{*from});
+      locate_agents(*parts_->connection, parts_->handle.id(), page);
+      page.labels.resize(page.tasks.size());
+      auto label = page.labels.begin();
       for (const auto& [number, result] : page.tasks)
-        tasks.push_back(task_from(*parts_->connection, number, result));
+        tasks.push_back(task_from(*parts_->connection, number, result, *label++));
       from = page.next;
     }
     return tasks;

@@ -14,8 +14,8 @@
 #include "platform/net/listen_address.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/private_file.hpp"
+#include "tools/client/spawn.hpp"
 #include "tools/daemon/config_file.hpp"
-#include "tools/daemon/spawn.hpp"
 
 namespace souk {
 namespace {

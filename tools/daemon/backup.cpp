@@ -9,10 +9,10 @@
 #include "platform/process/private_directory.hpp"
 #include "tools/client/connection.hpp"
 #include "tools/client/environment.hpp"
+#include "tools/client/spawn.hpp"
 #include "tools/daemon/backup_service.hpp"
 #include "tools/daemon/content_backup.hpp"
 #include "tools/daemon/identity.hpp"
-#include "tools/daemon/spawn.hpp"
 
 namespace souk {
 namespace {

@@ -91,6 +91,11 @@ class TurnTaker final : public abi::Host {
     bytes_ += text.size;
     result_.output += text.view();
   }
+  void write(abi::Text path, abi::Text content) override {
+    const auto [file, is_new] = result_.files.try_emplace(std::string(path.view()));
+    bytes_ += content.size + (is_new ? path.size + sizeof *file : 0);
+    file->second += content.view();
+  }
   void finish(int status) override { result_.exit_code = result_.exit_code.value_or(status); }
   void fail(abi::Text reason) override {
     result_.exit_code = 1;

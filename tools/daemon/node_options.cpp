@@ -8,6 +8,7 @@
 #include <charconv>
 
 #include "platform/core/error.hpp"
+#include "platform/guest/agent_library.hpp"
 #include "routing/cluster_path.hpp"
 #include "tools/client/quantities.hpp"
 
@@ -176,10 +177,11 @@ NodeProfile profile_of(const NodeOptions& options) {
                       .booking_share = options.booking_share,
                       .lifetime = options.lifetime,
                       .idle_exit = options.idle_exit};
+  profile.labels.emplace(architecture_label, own_architecture());
   if (profile.is_transient()) profile.booking_share = 0;
   if (!gateway.system.empty())
     profile.batch = {gateway.system, gateway.limit,    gateway.pilot,
-                     options.labels, gateway.lifetime, gateway.idle_exit};
+                     profile.labels, gateway.lifetime, gateway.idle_exit};
   return profile;
 }
 

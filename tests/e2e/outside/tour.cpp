@@ -31,6 +31,10 @@ int main(int /*count*/, char** words) {
 
   grid.submit({"cp", "in.txt", "out.txt"}, {{"stage-in", "in.txt"}, {"stage-out", "out.txt"}}).wait();
 
+  const Job flow = grid.submit({"flow.toml"});
+  flow.wait();
+  for (const Task& task : flow.tasks()) std::cout << task.name << '\n';
+
   const Job sleeper = grid.submit({"sleep", "1000"}, {{"scratch"}});
   std::cout << "ended " << sleeper.wait_for(std::chrono::milliseconds(10)).has_ended << '\n';
   sleeper.cancel();
@@ -40,6 +44,7 @@ int main(int /*count*/, char** words) {
   show_error([&] { grid.submit({"true"}, {{"colour", "red"}}); });
   show_error([&] { grid.submit({"true"}, {{"cpus"}}); });
   show_error([&] { grid.submit({"true"}, {{"mem", "4"}}); });
+  show_error([&] { grid.submit({"flow.toml"}, {{"array", "1-2"}}); });
   show_error([&] { grid.job("99"); });
   show_error([&] { Grid("nowhere"); });
 }

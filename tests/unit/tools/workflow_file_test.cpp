@@ -1,5 +1,5 @@
 // Workflow files: the steps and links that they give, and what is refused.
-#include "tools/cli/workflow_file.hpp"
+#include "tools/client/workflow_file.hpp"
 
 #include <fmt/format.h>
 #include <gmock/gmock.h>

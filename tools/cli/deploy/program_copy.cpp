@@ -12,8 +12,8 @@
 #include "platform/process/private_directory.hpp"
 #include "tools/cli/deploy/ssh.hpp"
 #include "tools/client/environment.hpp"
+#include "tools/client/spawn.hpp"
 #include "tools/client/user_files.hpp"
-#include "tools/daemon/spawn.hpp"
 
 namespace souk {
 namespace {

@@ -11,7 +11,7 @@
 #include <sstream>
 
 #include "tools/client/environment.hpp"
-#include "tools/daemon/spawn.hpp"
+#include "tools/client/spawn.hpp"
 
 namespace souk {
 namespace {

@@ -90,6 +90,11 @@ std::shared_ptr<VirtualTree> VirtualVolume::workspace_at(const std::string& dire
   return found == workspaces_.end() ? nullptr : found->second;
 }
 
+void VirtualVolume::plant(std::uint64_t workspace, const std::string& path, std::string_view content) {
+  require_room();
+  (*workspaces_.at(directory_of(workspace)))[path] = {Bytes(content)};
+}
+
 Manifest VirtualVolume::harvest(std::uint64_t workspace, const std::vector<std::string>& patterns) {
   const std::shared_ptr<VirtualTree> tree = workspace_at(directory_of(workspace));
   if (!tree) throw Error(Fault::operation, "cannot open " + directory_of(workspace));

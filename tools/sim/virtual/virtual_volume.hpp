@@ -22,6 +22,7 @@ class VirtualVolume final : public Volume {
   void remove(const StockKey& key) override { disk_.content.erase(pack(key)); }
 
   std::string prepare(const PrepareWorkspace& order) override;
+  void plant(std::uint64_t workspace, const std::string& path, std::string_view content) override;
   Manifest harvest(std::uint64_t workspace, const std::vector<std::string>& patterns) override;
   void adopt(std::uint64_t workspace, const StockKey& key) override;
   void discard(std::uint64_t workspace) override;

@@ -1,4 +1,4 @@
-#include "tools/daemon/spawn.hpp"
+#include "tools/client/spawn.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,4 +1,4 @@
-#include "tools/cli/workflow_file.hpp"
+#include "tools/client/workflow_file.hpp"
 
 #include <fmt/format.h>
 
@@ -9,8 +9,7 @@
 
 #include "agents/job/limits.hpp"
 #include "platform/core/error.hpp"
-#include "tools/cli/output.hpp"
-#include "tools/client/job_options.hpp"
+#include "tools/client/agent_job.hpp"
 #include "tools/client/toml_text.hpp"
 #include "tools/client/user_files.hpp"
 
@@ -55,7 +54,10 @@ Keys keys_for(bool is_task) {
   groups.push_back({after_option(), {"keep"}});
   if (is_task) {
     groups.push_back(task_set_options());
-    groups.push_back({{"command", "WORD", "", true}, {"shell", "SCRIPT"}, {"needs", "NAME", "", true}});
+    groups.push_back({{"command", "WORD", "", true},
+                      {"shell", "SCRIPT"},
+                      {"agent", "WORD", "", true},
+                      {"needs", "NAME", "", true}});
   }
   Keys keys;
   for (const std::vector<Option>& group : groups) {
@@ -189,7 +191,12 @@ void set_command(const Section& task, Recipe& recipe) {
   recipe.is_script = task.arguments.has("shell");
   if (recipe.is_script && task.arguments.has("command"))
     task.reject("shell", "give command or shell, not both");
-  recipe.command = task.arguments.values("command");
+  const bool is_agent = task.arguments.has("agent");
+  if (is_agent && (recipe.is_script || task.arguments.has("command")))
+    task.reject("agent",
+                R"(an agent has no command or shell; write agent = ["LIBRARY.so", "ARGUMENT", ...])");
+  if (is_agent) allow_checkpoints(recipe.limits);
+  recipe.command = task.arguments.values(is_agent ? "agent" : "command");
   if (recipe.is_script) recipe.command = {"/bin/sh", "-c", *task.arguments.value("shell")};
   if (recipe.command.empty() || recipe.command.front().empty())
     task.reject("command",
@@ -209,7 +216,8 @@ std::string option_with_placeholder(const Section& task, std::string_view object
   return {};
 }
 
-StepDraft draft_step(const Section& task, const JobSpec& job, const JobSpec& defaults, bool keeps) {
+StepDraft draft_step(const Section& task, const JobSpec& job, const JobSpec& defaults, bool keeps,
+                     const Remark& remark) {
   StepDraft draft{.step = {.name = task.arguments.value("name").value_or(""), .spec = defaults},
                   .origin = task.origin,
                   .inputs_origin = task.origin_of("stage-in"),
@@ -227,12 +235,21 @@ StepDraft draft_step(const Section& task, const JobSpec& job, const JobSpec& def
   set_command(task, recipe);
   task.blame([&] {
     apply_to_step(task.arguments, job, step);
-    draft.lines = apply_task_set(task.arguments, step.spec, notice);
+    if (task.arguments.has("agent")) make_agent(recipe);
+    draft.lines = apply_task_set(task.arguments, step.spec, remark);
   });
   if (const std::string objection = objection_to(step.spec); !objection.empty())
     task.reject(option_with_placeholder(task, objection), objection);
   step.spec.name.clear();
   return draft;
+}
+
+void require_one_agent_at_most(std::span<const Section> tasks) {
+  bool has_agent = false;
+  for (const Section& task : tasks) {
+    if (task.arguments.has("agent") && std::exchange(has_agent, true))
+      task.reject("agent", second_agent_step);
+  }
 }
 
 void resolve_needs(std::span<const Section> tasks, std::vector<StepDraft>& drafts) {
@@ -262,7 +279,8 @@ bool names_workflow(const Arguments& arguments) {
          option_name(arguments.operands.front()).ends_with(".toml");
 }
 
-JobDraft describe_workflow(const std::string& file, std::string_view content, const Arguments& arguments) {
+JobDraft describe_workflow(const std::string& file, std::string_view content, const Arguments& arguments,
+                           const Remark& remark) {
   for (const Option& option : task_set_options()) {
     if (arguments.has(option.name))
       throw Error(Fault::input, fmt::format("--{} does not go with a workflow; make it a key of a task in {}",
@@ -283,8 +301,9 @@ JobDraft describe_workflow(const std::string& file, std::string_view content, co
   std::vector<StepDraft> drafts;
   drafts.reserve(tasks.size());
   for (const Section& task : tasks)
-    drafts.push_back(draft_step(task, job, defaults, top.arguments.has("keep")));
+    drafts.push_back(draft_step(task, job, defaults, top.arguments.has("keep"), remark));
   resolve_needs(tasks, drafts);
+  require_one_agent_at_most(tasks);
   if (std::ranges::none_of(drafts, [](const StepDraft& one) { return one.step.spec.recipe.runs_in_place(); }))
     job.recipe.needs.directory.reset();
   JobDraft draft = link_steps(std::move(job), std::move(drafts));
@@ -292,13 +311,17 @@ JobDraft describe_workflow(const std::string& file, std::string_view content, co
   return draft;
 }
 
-JobDraft describe_workflow(const Arguments& arguments) {
+JobDraft describe_workflow(const Arguments& arguments, const Remark& remark) {
   const std::string& file = arguments.operands.front();
   if (arguments.operands.size() > 1) {
     throw Error(Fault::input, fmt::format("did not expect '{}' after {}; options go before it",
                                           arguments.operands[1], file));
   }
-  return describe_workflow(file, read_user_file(file, limits::workflow_file_bytes), arguments);
+  return describe_workflow(file, read_user_file(file, limits::workflow_file_bytes), arguments, remark);
+}
+
+JobDraft draft_job(const Arguments& arguments, const Remark& remark) {
+  return names_workflow(arguments) ? describe_workflow(arguments, remark) : describe_job(arguments, remark);
 }
 
 void apply_to_workflow(const Arguments& arguments, JobSpec& job, std::vector<Step>& steps) {
