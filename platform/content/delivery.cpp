@@ -6,16 +6,14 @@
 
 #include <cerrno>
 #include <list>
-
 #include <thread>
+
 #include "platform/codec/digest.hpp"
 #include "platform/codec/pack.hpp"
+#include "platform/files/draft.hpp"
 
 namespace souk {
 namespace {
-
-/// Files are written in groups, so that one journal commit of the file system can serve many.
-constexpr std::size_t group_size = 64;
 
 bool is_right(Tree& tree, const ManifestEntry& entry) {
   const std::optional<Tree::Place> place = tree.find(entry.path);
@@ -31,35 +29,21 @@ bool is_right(Tree& tree, const ManifestEntry& entry) {
                  }) == entry.blob;
 }
 
-/// A file or link under a hidden name beside its place. It is removed unless it has been published.
-class Draft {
+/// Fills a draft. Its hidden name follows from the entry, so what an earlier writer has left is taken up.
+class DraftWriter {
  public:
-  Draft(const ManifestEntry& entry, Tree::Place place)
-      : entry_(entry), place_(std::move(place)), name_(fmt::format(".souk-{:016x}", digest(pack(entry)))) {}
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    if (!name_.empty()) unlinkat(place_.at(), name_.c_str(), 0);
-  }
+  DraftWriter(const ManifestEntry& entry, Draft& draft) : entry_(entry), draft_(draft) {}
 
   void write(const Filler& fill) {
     if (entry_.kind == EntryKind::link) {
-      unlinkat(place_.at(), name_.c_str(), 0);
-      return check(symlinkat(entry_.target.c_str(), place_.at(), name_.c_str()) == 0);
+      unlinkat(draft_.at(), draft_.hidden_name.c_str(), 0);
+      return check(symlinkat(entry_.target.c_str(), draft_.at(), draft_.hidden_name.c_str()) == 0);
     }
     const std::uint64_t had = open_alone();
     if (!complete(fill, had) && (had == 0 || !complete(fill, 0)))
       throw Error(Fault::operation, "the stored copy of " + entry_.path + " is damaged");
-    check(fchmod(file_.get(), entry_.mode) == 0);
-    sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
-  }
-
-  void sync() const { check(!file_ || fsync(file_.get()) == 0); }
-
-  const Tree::Folder& publish() {
-    check(renameat(place_.at(), name_.c_str(), place_.at(), place_.name.c_str()) == 0);
-    name_.clear();
-    return place_.folder;
+    check(fchmod(draft_.file.get(), entry_.mode) == 0);
+    draft_.start_writeback();
   }
 
  private:
@@ -70,16 +54,17 @@ class Draft {
   /// Waits a little for anyone who is writing the same draft. Returns how many bytes it holds already.
   std::uint64_t open_alone() {
     for (;;) {
-      file_ = Descriptor(openat(place_.at(), name_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+      draft_.file = Descriptor(
+          openat(draft_.at(), draft_.hidden_name.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
       const int failure = errno;
       // An earlier writer may have got as far as making it read-only.
-      if (!file_ && unlinkat(place_.at(), name_.c_str(), 0) == 0) continue;
+      if (!draft_.file && unlinkat(draft_.at(), draft_.hidden_name.c_str(), 0) == 0) continue;
       errno = failure;
-      check(static_cast<bool>(file_));
+      check(static_cast<bool>(draft_.file));
       // Not for long, since other deliveries wait behind this one.
-      for (int tries = 0; flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries) {
+      for (int tries = 0; flock(draft_.file.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++tries) {
         if (tries == 300) {
-          name_.clear();
+          draft_.hidden_name.clear();
           throw Error(Fault::operation,
                       fmt::format("cannot write {}: another process is writing it", entry_.path));
         }
@@ -87,37 +72,40 @@ class Draft {
       }
       struct stat held {};
       struct stat named {};
-      check(fstat(file_.get(), &held) == 0);
-      if (fstatat(place_.at(), name_.c_str(), &named, AT_SYMLINK_NOFOLLOW) != 0 ||
+      check(fstat(draft_.file.get(), &held) == 0);
+      if (fstatat(draft_.at(), draft_.hidden_name.c_str(), &named, AT_SYMLINK_NOFOLLOW) != 0 ||
           named.st_ino != held.st_ino)
         continue;
       if (S_ISREG(held.st_mode) && held.st_nlink == 1) return held.st_size;
-      check(unlinkat(place_.at(), name_.c_str(), 0) == 0);
+      check(unlinkat(draft_.at(), draft_.hidden_name.c_str(), 0) == 0);
     }
   }
 
   bool complete(const Filler& fill, std::uint64_t offset) const {
-    if (offset == 0) check(lseek(file_.get(), 0, SEEK_END) == 0 || ftruncate(file_.get(), 0) == 0);
+    if (offset == 0)
+      check(lseek(draft_.file.get(), 0, SEEK_END) == 0 || ftruncate(draft_.file.get(), 0) == 0);
     if (entry_.blob.size == 0) return offset == 0;
-    if (offset < entry_.blob.size) fill(entry_, file_.get(), offset);
+    if (offset < entry_.blob.size) fill(entry_, draft_.file.get(), offset);
     Checksum checksum;
-    read_file_pieces(file_.get(), entry_.path, [&](std::string_view bytes) { checksum.add(bytes); });
+    read_file_pieces(draft_.file.get(), entry_.path, [&](std::string_view bytes) { checksum.add(bytes); });
     return checksum.fits(entry_.blob);
   }
 
   const ManifestEntry& entry_;
-  Tree::Place place_;
-  std::string name_;
-  Descriptor file_;
+  Draft& draft_;
 };
 
-void publish(std::list<Draft>& drafts, Tree& tree) {
-  std::set<Tree::Folder> folders = tree.take_changed();
-  for (const Draft& draft : drafts) draft.sync();
-  for (Draft& draft : drafts) folders.insert(draft.publish());
-  drafts.clear();
-  for (const Tree::Folder& folder : folders) {
-    if (fsync(folder->get()) != 0 && errno != EINVAL) throw_errno("cannot put the files on disk");
+void publish_group(std::list<Draft>& drafts, std::vector<const ManifestEntry*>& entries, Tree& tree) {
+  auto entry = entries.begin();
+  for (const int failure : publish(drafts)) {
+    const std::string& path = (*entry++)->path;
+    if (failure != 0)
+      throw Error(Fault::operation, fmt::format("cannot write {}: {}", path, errno_text(failure)));
+  }
+  entries.clear();
+  for (const Tree::Folder& folder : tree.take_changed()) {
+    if (const int failure = sync_folder(folder->get()); failure != 0)
+      throw Error(Fault::operation, "cannot put the files on disk: " + errno_text(failure));
   }
 }
 
@@ -143,13 +131,18 @@ Manifest outdated_in(Tree& tree, const Manifest& files) {
 void write_into(Tree& tree, const Manifest& files, const Filler& fill) {
   require_acceptable(files);
   std::list<Draft> drafts;
+  std::vector<const ManifestEntry*> drafted;
   for (std::size_t index = 0; index < files.size(); ++index) {
-    Tree::Place place = tree.make_way(files[index]);
-    if (files[index].kind != EntryKind::directory)
-      drafts.emplace_back(files[index], std::move(place)).write(fill);
-    if ((index + 1) % group_size == 0) publish(drafts, tree);
+    const ManifestEntry& entry = files[index];
+    const Tree::Place place = tree.make_way(entry);
+    if (entry.kind != EntryKind::directory) {
+      drafts.emplace_back(place.folder, place.name, fmt::format(".souk-{:016x}", digest(pack(entry))));
+      DraftWriter(entry, drafts.back()).write(fill);
+      drafted.push_back(&entry);
+    }
+    if ((index + 1) % drafts_in_group == 0) publish_group(drafts, drafted, tree);
   }
-  publish(drafts, tree);
+  publish_group(drafts, drafted, tree);
 }
 
 }  // namespace souk
