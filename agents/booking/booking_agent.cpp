@@ -11,8 +11,6 @@ namespace {
 using reservation::Booking;
 using reservation::Status;
 
-constexpr Table number_table{first_agent_table + 1};
-
 constexpr Duration patience_with_offers = 1500ms;
 constexpr Duration patience_with_commits = 8s;
 /// Less than a client waits, so that nothing is booked for one that has given up.
@@ -21,19 +19,15 @@ constexpr Duration longest_queueing = 30s;
 constexpr std::uint32_t most_tries = 3;
 constexpr Duration reach_of_counter_offers = 7 * 24h;
 constexpr std::ptrdiff_t open_bookings_an_account = 100;
-constexpr std::uint64_t bookings_remembered = 1000;
+/// For the job that a booking is made for to be submitted.
+constexpr Duration time_to_submit = 2min;
 constexpr std::uint32_t most_cores = 1'000'000;
 
 std::string objection_to(const reservation::Slot& slot, const Needs& needs, WallTime now) {
   const std::uint32_t width = needs.requirements.cpus;
   if (slot.cores == 0 || slot.cores > most_cores) return fmt::format("--cpus needs 1 to {}", most_cores);
   if (width == 0 || slot.cores % width != 0) return "--cpus must be a multiple of --task-cpus";
-  if (slot.start > now + reservation::furthest_start)
-    return "a reservation may start 30 days ahead at most; give an earlier --start";
-  if (slot.start < now - 1min || slot.end <= std::max(slot.start, now))
-    return "that time has passed; give a later --start";
-  if (slot.end > slot.start + reservation::longest_booking)
-    return "a reservation may last 24h at most; make several";
+  if (std::string objection = reservation::objection_to(slot, now); !objection.empty()) return objection;
   return pack(needs).size() > limits::needs_bytes ? "the labels and paths are too long; give fewer" : "";
 }
 
@@ -41,70 +35,87 @@ void refuse(Context& context, const Address& client, std::string sentence, bool 
   context.send(client, Refusal{bad_input, std::move(sentence)});
 }
 
-std::string no_such_booking(std::uint64_t number) {
-  return fmt::format("there is no reservation r{}; `souk reservations` lists yours", number);
+/// As the user at the node where it was made knows it.
+std::string label_for(const Context& context, const std::string& name) {
+  return origin_of_booking(name) == context.roster().own().name ? name.substr(0, name.find('@'))
+                                                                : name.substr(0, limits::name_bytes);
+}
+
+std::string no_such_booking(const Context& context, const std::string& name) {
+  return fmt::format("there is no reservation {}; `souk reservations` lists yours", label_for(context, name));
 }
 
 }  // namespace
 
-/// A proposal that a restart has interrupted is withdrawn, since its client has gone.
 void BookingAgent::start(Context& context) {
-  last_number_ = context.records().get<std::uint64_t>(number_table, {}).value_or(0);
-  context.records().for_each<BookingRecord>(booking_table, [&](const BookingRecord& record) {
-    if (record.is_settled()) return;
-    Engagement& engagement = unsettled_.try_emplace(record.number, record, silent_).first->second;
-    if (!record.booking.has_proposal()) return;
-    context.tally("interrupted booking withdrawn");
-    engagement.booking().withdraw_proposal();
-    engagement.save(context);
-  });
-}
-
-Engagement* BookingAgent::find(std::uint64_t number) {
-  const auto found = unsettled_.find(number);
-  return found == unsettled_.end() ? nullptr : &found->second;
-}
-
-Engagement* BookingAgent::find(const std::string& name, const std::string& account) {
-  Engagement* engagement = find(booking_number(name).value_or(0));
-  return engagement != nullptr && engagement->booking().account() == account ? engagement : nullptr;
+  portfolio_.load(context);
+  reckoning_.start(context);
 }
 
 void BookingAgent::receive(Context& context, const Envelope& envelope) {
   const Address& from = envelope.from;
-  const auto pass = [&](std::uint64_t number, const auto& message) {
-    if (Engagement* engagement = find(number)) engagement->on(context, from, message);
-  };
-  dispatch<Reserve, ChangeBooking, CancelBooking, ListBookings, OfferCores, Attend, Query>(
+  dispatch<Reserve, ChangeBooking, CancelBooking, ListBookings, OfferCores, Cover, JobStatus, Undeliverable>(
       envelope, [&](const auto& message) { on(context, from, message); });
-  dispatch<BookingSaved>(envelope, [&](const BookingSaved& saved) { pass(saved.number, saved); });
-  dispatch<Cover>(envelope, [&](const Cover& cover) { pass(booking_of_tab(cover.job), cover); });
-  dispatch<CoresCommitted>(envelope, [&](const CoresCommitted& answer) {
-    pass(booking_number(answer.booking).value_or(0), answer);
+  dispatch<BookingSaved>(envelope, [&](const BookingSaved& saved) {
+    const auto found = portfolio_.unsettled().find(saved.booking);
+    if (found != portfolio_.unsettled().end()) found->second.on(context, from, saved);
   });
+  dispatch<CoresCommitted>(envelope, [&](const CoresCommitted& answer) {
+    if (Engagement* engagement = portfolio_.find(answer.booking)) engagement->on(context, from, answer);
+  });
+  dispatch<Referral>(envelope, [&](const Referral& referral) { visit(context, referral.question, true); });
+  visit(context, envelope, false);
+  succession_.receive(context, envelope);
+  reckoning_.receive(context, envelope);
 }
 
 void BookingAgent::on(Context& context, const Address& from, const OfferCores& offer) {
-  silent_.erase(from.node);
+  portfolio_.silent().erase(from.node);
   if (canvass_) canvass_->on(context, from.node, offer);
-  for (auto& [number, engagement] : unsettled_) engagement.on(context, from, offer);
+  for (auto& [name, engagement] : portfolio_.unsettled()) engagement.on(context, from, offer);
 }
 
-void BookingAgent::on(Context& context, const Address& from, const Attend& attendance) {
-  Engagement* engagement = find(attendance.booking, attendance.account);
-  engagement == nullptr ? context.notify(from, Itinerary{attendance.booking})
-                        : engagement->on(context, from, attendance);
+void BookingAgent::on(Context& context, const Address& from, const Cover& cover) {
+  const std::string name =
+      booking_name(booking_of_tab(cover.job), context.roster().name_of(cover.job.origin));
+  if (Engagement* engagement = portfolio_.find(name)) engagement->on(context, from, cover);
 }
 
-void BookingAgent::on(Context& context, const Address& from, const Query& query) {
-  Engagement* engagement = find(query.needs.reservation, query.needs.account);
-  engagement == nullptr ? context.notify(query.buyer, Unbooked{query.token})
-                        : engagement->on(context, from, query);
+void BookingAgent::on(Context& context, const Address& from, const JobStatus& status) {
+  if (status.finished) on_end_of(context, from.agent);
+}
+
+void BookingAgent::on(Context& context, const Address& from, const Undeliverable& bounce) {
+  if (bounce.original == AskStatus::type) on_end_of(context, from.agent);
+}
+
+void BookingAgent::on_end_of(Context& context, const JobId& job) {
+  for (auto& [name, engagement] : portfolio_.unsettled()) {
+    if (!engagement.record().heir) engagement.on_end_of(context, job);
+  }
+}
+
+void BookingAgent::visit(Context& context, const Envelope& envelope, bool is_referred) {
+  const auto serve = [&](const auto& question, const std::string& name, const std::string& account) {
+    Engagement* engagement = portfolio_.find(name);
+    if (engagement == nullptr) return !succession_.is_over(context, name, envelope, is_referred);
+    if (engagement->booking().account() != account) return false;
+    if (!is_referred) engagement->on(context, envelope.from, question);
+    return true;
+  };
+  dispatch<Attend>(envelope, [&](const Attend& attendance) {
+    if (!serve(attendance, attendance.booking, attendance.account))
+      context.notify(envelope.from, Itinerary{attendance.booking});
+  });
+  dispatch<Query>(envelope, [&](const Query& query) {
+    if (!serve(query, query.needs.reservation, query.needs.account))
+      context.notify(query.buyer, Unbooked{query.token});
+  });
 }
 
 void BookingAgent::on_restart_of(Context& context, NodeId node) {
-  silent_.erase(node);
-  for (auto& [number, engagement] : unsettled_) engagement.on_restart_of(context, node);
+  portfolio_.silent().erase(node);
+  for (auto& [name, engagement] : portfolio_.unsettled()) engagement.on_restart_of(context, node);
 }
 
 void BookingAgent::on(Context& context, const Address& from, const ListBookings& question) const {
@@ -112,40 +123,42 @@ void BookingAgent::on(Context& context, const Address& from, const ListBookings&
   const auto add = [&](const BookingRecord& record) {
     const Booking& booking = record.booking;
     const bool was_made = booking.status() != Status::proposed && booking.status() != Status::refused;
-    if (was_made && acts_for(from, booking.account())) answer.bookings.push_back(booking);
+    if (!was_made || !acts_for(from, booking.account())) return;
+    if (record.heir) answer.heir = record.heir;
+    if (!record.heir) answer.bookings.push_back(booking);
   };
   if (!question.only) {
-    context.records().for_each<BookingRecord>(booking_table, add);
-  } else if (const auto record = context.records().get<BookingRecord>(booking_table, {*question.only})) {
+    for (const BookingRecord& record : portfolio_.all(context)) add(record);
+  } else if (const auto record = portfolio_.record_of(context, *question.only)) {
     add(*record);
   }
-  if (question.only && answer.bookings.empty())
-    return context.notify(from, Refusal{true, no_such_booking(*question.only)});
-  context.notify(from, answer);
+  context.send(from, answer);
 }
 
-Engagement* BookingAgent::find_open(Context& context, const Address& client, std::uint64_t number) {
-  Engagement* engagement = find(number);
-  const auto record = engagement != nullptr ? engagement->record()
-                                            : context.records().get<BookingRecord>(booking_table, {number});
+Engagement* BookingAgent::find_open(Context& context, const Address& client, const std::string& name) {
+  const std::optional<BookingRecord> record = portfolio_.record_of(context, name);
   if (!record || !acts_for(client, record->booking.account())) {
-    refuse(context, client, no_such_booking(number), true);
+    refuse(context, client, no_such_booking(context, name), true);
+  } else if (record->heir) {
+    refuse(context, client,
+           fmt::format("reservation {} has just moved to another node; try again", label_for(context, name)));
   } else if (!record->booking.is_open()) {
     refuse(context, client,
-           fmt::format("reservation r{} is over ({}); make another with `souk reserve`", number,
-                       name_of(record->booking.status())));
+           fmt::format("reservation {} is over ({}); make another with `souk reserve`",
+                       label_for(context, name), name_of(record->booking.status())));
   } else {
-    return engagement;
+    return portfolio_.find(name);
   }
   return nullptr;
 }
 
 void BookingAgent::on(Context& context, const Address& from, const CancelBooking& order) {
-  Engagement* engagement = find_open(context, from, order.number);
+  Engagement* engagement = find_open(context, from, order.booking);
   if (engagement == nullptr) return;
-  engagement->booking().cancel(context.wall());
+  Booking& booking = engagement->booking();
+  engagement->record().awaits_its_job() ? booking.annul(Status::refused) : booking.cancel(context.wall());
   engagement->save(context);
-  context.send(from, BookingList{{engagement->booking()}});
+  context.send(from, BookingList{{booking}});
 }
 
 void BookingAgent::enqueue(Context& context, Order order) {
@@ -154,9 +167,10 @@ void BookingAgent::enqueue(Context& context, Order order) {
   const std::string& account = order.needs.account;
   const auto open =
       std::ranges::count(orders_, account, [](const Order& other) { return other.needs.account; }) +
-      std::ranges::count_if(unsettled_, [&](const auto& entry) {
+      std::ranges::count_if(portfolio_.unsettled(), [&](const auto& entry) {
         const Booking& booking = entry.second.record().booking;
-        return booking.is_open() && booking.account() == account && entry.first != order.changes;
+        return booking.is_open() && booking.account() == account && !entry.second.record().heir &&
+               entry.first != order.changes;
       });
   if (open >= open_bookings_an_account) {
     return refuse(context, order.client,
@@ -172,17 +186,17 @@ void BookingAgent::on(Context& context, const Address& from, const Reserve& orde
     return refuse(context, from, "that node has not heard of your account yet; try again");
   if (context.roster().own().is_transient)
     return refuse(context, from, "that node will stop by itself, and holds no reservations; book at another");
-  enqueue(context, {from, order.needs, order.slot});
+  enqueue(context, {from, order.needs, order.slot, "", order.is_for_job});
 }
 
 void BookingAgent::on(Context& context, const Address& from, const ChangeBooking& order) {
-  if (const Engagement* engagement = find_open(context, from, order.number))
-    enqueue(context, {from, engagement->record().needs, order.slot, order.number});
+  if (const Engagement* engagement = find_open(context, from, order.booking))
+    enqueue(context, {from, engagement->needs(), order.slot, order.booking});
 }
 
 bool BookingAgent::propose(Context& context, const Order& order, const Canvass& canvass) {
-  Engagement* engagement = order.changes ? find_open(context, order.client, *order.changes) : nullptr;
-  if (order.changes && engagement == nullptr) return true;
+  Engagement* engagement = order.changes.empty() ? nullptr : find_open(context, order.client, order.changes);
+  if (!order.changes.empty() && engagement == nullptr) return true;
   if (engagement != nullptr && engagement->booking().status() != Status::booked) {
     refuse(context, order.client, "a job has claimed that reservation; cancel it, or make another");
     return true;
@@ -194,15 +208,14 @@ bool BookingAgent::propose(Context& context, const Order& order, const Canvass& 
     return true;
   }
   if (engagement == nullptr) {
-    context.put(number_table, {}, ++last_number_);
-    const Booking booking(booking_name(last_number_, context.roster().own().name), order.needs.account);
-    engagement =
-        &unsettled_.try_emplace(last_number_, BookingRecord{last_number_, booking, order.needs}, silent_)
-             .first->second;
+    const std::uint64_t number = portfolio_.next_number(context);
+    const Booking booking(booking_name(number, context.roster().own().name), order.needs.account);
+    engagement = &portfolio_.take_up({context.node(), number, booking, order.needs});
+    if (order.is_for_job) engagement->record().tie = JobTie{context.wall() + time_to_submit};
   }
   engagement->booking().propose(order.slot, width, shares);
   engagement->save(context);
-  proposed_ = engagement->record().number;
+  proposed_ = engagement->booking().name();
   return false;
 }
 
@@ -210,7 +223,7 @@ bool BookingAgent::conclude(Context& context, Order& order, Engagement& engageme
   Booking& booking = engagement.booking();
   if (!booking.has_proposal()) {
     context.tally("commit refused");
-    proposed_.reset();
+    proposed_.clear();
     context.wake_at(context.now());
     if (++order.tries < most_tries) return false;
     refuse(context, order.client, "others were booking the same cores; try again");
@@ -220,7 +233,7 @@ bool BookingAgent::conclude(Context& context, Order& order, Engagement& engageme
   const std::optional<Cover> cover = engagement.cover();
   const bool is_paid = price == Credits{} || (cover && cover->cover >= price);
   if (is_paid && booking.is_proposal_agreed()) {
-    context.tally(order.changes ? "booking changed" : "booking made");
+    context.tally(order.changes.empty() ? "booking made" : "booking changed");
     booking.confirm();
     engagement.save(context);
     context.send(order.client, BookingList{{booking}});
@@ -240,18 +253,17 @@ bool BookingAgent::conclude(Context& context, Order& order, Engagement& engageme
 }
 
 bool BookingAgent::negotiate(Context& context, Order& order) {
-  if (proposed_) return conclude(context, order, unsettled_.at(*proposed_));
+  if (!proposed_.empty()) return conclude(context, order, portfolio_.unsettled().at(proposed_));
   if (!canvass_) {
     if (context.disk_is_full() || context.now() >= order.give_up_at) {
       refuse(context, order.client,
              context.disk_is_full() ? "the node's disk is full; make room" : "the node is busy; try again");
       return true;
     }
-    const Engagement* old = order.changes ? find(*order.changes) : nullptr;
-    canvass_.emplace(context,
-                     RequestCores{0, order.needs, order.slot, order.slot.end + reach_of_counter_offers,
-                                  old == nullptr ? "" : old->record().booking.name()},
-                     silent_, patience_with_offers);
+    canvass_.emplace(
+        context,
+        RequestCores{0, order.needs, order.slot, order.slot.end + reach_of_counter_offers, order.changes},
+        portfolio_.silent(), patience_with_offers);
   }
   if (!canvass_->settle(context)) return false;
   const bool is_answered = propose(context, order, *canvass_);
@@ -261,30 +273,23 @@ bool BookingAgent::negotiate(Context& context, Order& order) {
   return is_answered;
 }
 
-void BookingAgent::file_away(Context& context) {
-  std::erase_if(unsettled_, [&](const auto& entry) {
-    const auto& [number, engagement] = entry;
-    if (!engagement.is_done_with() || number == proposed_) return false;
-    if (number + bookings_remembered < last_number_) context.erase(booking_table, {number});
-    if (number > bookings_remembered && !unsettled_.contains(number - bookings_remembered))
-      context.erase(booking_table, {number - bookings_remembered});
-    return true;
-  });
-}
-
 void BookingAgent::settle(Context& context) {
+  reckoning_.settle(context);
+  if (reckoning_.holds_back()) return;
   while (!orders_.empty() && negotiate(context, orders_.front())) {
     orders_.pop_front();
-    proposed_.reset();
+    proposed_.clear();
   }
-  for (auto& [number, engagement] : unsettled_) {
+  succession_.settle(context, proposed_);
+  for (auto& [name, engagement] : portfolio_.unsettled()) {
+    if (engagement.record().heir) continue;
     if (engagement.booking().is_open() && context.roster().is_revoked(engagement.booking().account())) {
       engagement.booking().cancel(context.wall());
       engagement.save(context);
     }
     engagement.settle(context);
   }
-  file_away(context);
+  portfolio_.file_away(context, proposed_);
 }
 
 }  // namespace souk

@@ -1,10 +1,11 @@
-// The home of the bookings that are made at one node. It takes clients' orders, one at a time so that they do
-// not compete for the same cores, and answers once every node and the bank have agreed.
+// The home of the bookings that are made at one node, or have moved to it. It takes clients' orders, one at a
+// time so that they do not compete for the same cores, and answers once every node and the bank have agreed.
 #pragma once
 
 #include <deque>
 
-#include "agents/booking/engagement.hpp"
+#include "agents/booking/reckoning.hpp"
+#include "agents/booking/succession.hpp"
 #include "platform/container/agent.hpp"
 
 namespace souk {
@@ -21,8 +22,9 @@ class BookingAgent final : public Agent {
     Address client;
     Needs needs;
     reservation::Slot slot;
-    /// Of the booking to change.
-    std::optional<std::uint64_t> changes;
+    /// The booking to change, if any.
+    std::string changes;
+    bool is_for_job = false;
     Instant give_up_at;
     std::uint32_t tries = 0;
   };
@@ -32,27 +34,27 @@ class BookingAgent final : public Agent {
   void on(Context& context, const Address& from, const CancelBooking& order);
   void on(Context& context, const Address& from, const ListBookings& question) const;
   void on(Context& context, const Address& from, const OfferCores& offer);
-  void on(Context& context, const Address& from, const Attend& attendance);
-  void on(Context& context, const Address& from, const Query& query);
-  Engagement* find(std::uint64_t number);
-  Engagement* find(const std::string& name, const std::string& account);
-  /// Refuses the client unless it has an open booking of that number.
-  Engagement* find_open(Context& context, const Address& client, std::uint64_t number);
+  void on(Context& context, const Address& from, const Cover& cover);
+  void on(Context& context, const Address& from, const JobStatus& status);
+  void on(Context& context, const Address& from, const Undeliverable& bounce);
+  void on_end_of(Context& context, const JobId& job);
+  /// Takes a job's Attend or Query.
+  void visit(Context& context, const Envelope& envelope, bool is_referred);
+  /// Refuses the client unless it has an open booking of that name.
+  Engagement* find_open(Context& context, const Address& client, const std::string& name);
   void enqueue(Context& context, Order order);
   /// These return true when the first order has been answered.
   bool negotiate(Context& context, Order& order);
   bool propose(Context& context, const Order& order, const Canvass& canvass);
   bool conclude(Context& context, Order& order, Engagement& engagement);
-  void file_away(Context& context);
 
-  std::uint64_t last_number_ = 0;
-  /// The others are only on disk.
-  std::map<std::uint64_t, Engagement> unsettled_;
+  Portfolio portfolio_;
+  Succession succession_{portfolio_};
+  Reckoning reckoning_{portfolio_};
   std::deque<Order> orders_;
   /// For the first order: its round of offers, and then the booking that holds its proposal.
   std::optional<Canvass> canvass_;
-  std::optional<std::uint64_t> proposed_;
-  std::set<NodeId> silent_;
+  std::string proposed_;
 };
 
 }  // namespace souk

@@ -1,5 +1,8 @@
 #include "agents/booking/engagement.hpp"
 
+#include "agents/protocol/job_protocol.hpp"
+#include "platform/codec/digest.hpp"
+
 namespace souk {
 namespace {
 
@@ -12,6 +15,8 @@ constexpr Duration patience_of_rescue = 300ms;
 constexpr Duration backup_interval = 60s;
 constexpr Duration repeat_after_success = 20ms;
 constexpr Duration memory_of_jobs = 2 * attendance_interval + 1s;
+/// A job that had moved before its home was removed attends again long before this.
+constexpr Duration patience_with_lost_job = 1min;
 /// The wall clock may be set while the agent sleeps.
 constexpr Duration longest_sleep = 10s;
 constexpr std::uint64_t booking_bit = std::uint64_t{1} << 62;
@@ -19,11 +24,24 @@ constexpr int dealing_bits = 24;
 
 }  // namespace
 
-AgentId tab_of_booking(NodeId home, std::uint64_t number, std::uint64_t dealing) {
-  return {kinds::booking, home, booking_bit | number << dealing_bits | dealing};
+AgentId tab_of_booking(NodeId origin, std::uint64_t number, std::uint64_t dealing) {
+  return {kinds::booking, origin, booking_bit | number << dealing_bits | dealing};
 }
 
 std::uint64_t booking_of_tab(const AgentId& tab) { return (tab.serial & ~booking_bit) >> dealing_bits; }
+
+std::uint64_t dealing_of_tab(const AgentId& tab) { return tab.serial % (std::uint64_t{1} << dealing_bits); }
+
+/// A home that the booking has moved to may not see its directory, so another must vouch for that.
+Needs Engagement::needs() const {
+  Needs needs = record_.needs;
+  if (record_.moves == 0) return needs;
+  if (!jobs_.empty()) needs.witness = jobs_.begin()->first.node;
+  for (const Part& part : record_.booking.parts()) {
+    if (part.is_live() && part.is_agreed() && !part.is_in_breach()) needs.witness = part.share.seller.node;
+  }
+  return needs;
+}
 
 /// The teller writes the statements in the same batch as the booking.
 void Engagement::state_dealings(Context& context) {
@@ -33,7 +51,7 @@ void Engagement::state_dealings(Context& context) {
     const reservation::Dealing& dealing = dealings[index];
     if (index < stated_.size() && stated_[index] == dealing) continue;
     context.notify(context.local(kinds::teller),
-                   Statement{tab_of_booking(context.node(), record_.number, index), dealing.account,
+                   Statement{tab_of_booking(record_.origin, record_.number, index), dealing.account,
                              record_.serial, dealing.charges, dealing.hold});
     if (index > 0) continue;
     customers_serial_ = record_.serial;
@@ -44,15 +62,26 @@ void Engagement::state_dealings(Context& context) {
 
 void Engagement::save(Context& context) {
   state_dealings(context);
-  context.put(booking_table, {record_.number}, record_);
-  context.send(context.self(), BookingSaved{record_.number, ++writes_});
+  store(context);
+}
+
+void Engagement::store(Context& context) {
+  const std::string& name = record_.booking.name();
+  context.put(booking_tables::records, {digest(name)}, record_);
+  unsaved_ = context.random();
+  context.send(context.self(), BookingSaved{name, *unsaved_});
+}
+
+void Engagement::restate(Context& context) {
+  stated_.clear();
+  save(context);
 }
 
 void Engagement::on(Context& context, const Address& /*from*/, const BookingSaved& saved) {
-  writes_saved_ = saved.writes;
+  if (unsaved_ == saved.token) unsaved_.reset();
   tell_at_ = context.now();
   gap_ = {};
-  if (writes_saved_ == writes_) tell_visitors(context);
+  if (is_saved()) tell_visitors(context);
 }
 
 void Engagement::on(Context& context, const Address& from, const CoresCommitted& answer) {
@@ -65,7 +94,7 @@ void Engagement::on(Context& context, const Address& from, const OfferCores& off
 }
 
 void Engagement::on(Context& /*context*/, const Address& /*from*/, const Cover& cover) {
-  if (cover.job == tab_of_booking(cover.job.origin, record_.number, 0) && cover.serial >= customers_serial_)
+  if (cover.job == tab_of_booking(record_.origin, record_.number, 0) && cover.serial >= customers_serial_)
     cover_ = cover;
 }
 
@@ -80,9 +109,48 @@ Itinerary Engagement::itinerary() const {
 }
 
 void Engagement::on(Context& context, const Address& from, const Attend& attendance) {
+  if (attendance.has_ended) return on_end_of(context, from.agent);
+  if (record_.tie && record_.tie->job.value_or(from).agent == from.agent) {
+    job_heard_at_ = context.now();
+    if (std::exchange(record_.tie->job, from) != from) store(context);
+  }
   jobs_[from] = context.now() + memory_of_jobs;
   finished_core_hours_ = std::max(finished_core_hours_, attendance.finished_core_hours);
-  if (writes_saved_ == writes_) context.notify(from, itinerary());
+  if (is_saved()) context.notify(from, itinerary());
+}
+
+void Engagement::on_end_of(Context& context, const JobId& job) {
+  if (!record_.tie || !record_.tie->job || record_.tie->job->agent != job || !record_.booking.is_open())
+    return;
+  context.tally("booking returned");
+  record_.booking.cancel(context.wall(), reservation::Status::returned);
+  save(context);
+}
+
+/// A job's last word may be lost, so one that has stopped attending is asked how it is.
+void Engagement::watch_job(Context& context) {
+  if (!record_.tie || !record_.tie->job || !record_.booking.is_open()) return;
+  const Address job = *record_.tie->job;
+  job_heard_at_ = std::min(job_heard_at_, context.now());
+  const Duration silence = context.now() - job_heard_at_;
+  if (silence < memory_of_jobs) return context.wake_at(job_heard_at_ + memory_of_jobs);
+  if (silence > patience_with_lost_job && context.roster().is_removed(job.node))
+    return on_end_of(context, job.agent);
+  if (context.every(attendance_interval, ask_job_at_)) context.notify(job, AskStatus{});
+}
+
+bool Engagement::advance(Context& context) {
+  reservation::Booking& booking = record_.booking;
+  // Jobs get time to be heard from after the home's own restart.
+  awake_since_ = std::min(awake_since_, context.now());
+  const bool may_be_attended = jobs_.empty() && context.now() < awake_since_ + memory_of_jobs;
+  if (may_be_attended) context.wake_at(awake_since_ + memory_of_jobs);
+  if (may_be_attended && booking.status() != reservation::Status::claimed) return false;
+  if (!record_.awaits_its_job()) return booking.advance(context.wall(), !jobs_.empty());
+  if (!booking.is_open() || booking.has_proposal() || context.wall() < record_.tie->submit_by) return false;
+  context.tally("booking undone for want of its job");
+  booking.annul(reservation::Status::refused);
+  return true;
 }
 
 void Engagement::pass_on(Context& context, const Query& query) const {
@@ -95,7 +163,7 @@ void Engagement::pass_on(Context& context, const Query& query) const {
 
 void Engagement::on(Context& context, const Address& /*from*/, const Query& query) {
   queries_[{query.buyer, query.token}] = {query, context.now() + query_lifetime};
-  if (writes_saved_ == writes_) pass_on(context, query);
+  if (is_saved()) pass_on(context, query);
 }
 
 void Engagement::tell_visitors(Context& context) {
@@ -137,7 +205,7 @@ bool Engagement::mend(Context& context) {
     if (context.now() < due) return context.wake_at(due), false;
     due = context.now() + (needs_rescue ? probe_interval : backup_interval);
     const reservation::Slot rest = booking.slot().rest_from(wall);
-    canvass_.emplace(context, RequestCores{0, record_.needs, rest, rest.end}, silent_, patience_of_rescue);
+    canvass_.emplace(context, RequestCores{0, needs(), rest, rest.end}, silent_, patience_of_rescue);
   }
   if (!canvass_->settle(context)) return false;
   const reservation::Pools pools = canvass_->pools();
@@ -163,8 +231,10 @@ void Engagement::tell_nodes(Context& context) {
       const Part& part = booking.parts()[number];
       if (part.is_agreed() && !(part.is_live() && is_watched)) continue;
       const NodeId node = part.share.seller.node;
-      context.notify(address_at(node, kinds::resource),
-                     CommitCores{booking.commitment(number), part.is_agreed()});
+      CommitCores order{booking.commitment(number), part.is_agreed()};
+      order.commitment.home = context.node();
+      order.commitment.moves = record_.moves;
+      context.notify(address_at(node, kinds::resource), order);
       unanswered_since_.try_emplace(node, context.now());
       tell_at_ = context.now() + gap_;
     }
@@ -179,17 +249,13 @@ void Engagement::settle(Context& context) {
   reservation::Booking& booking = record_.booking;
   const WallTime wall = context.wall();
   bool has_changed = suspect_the_silent(context);
-  // Jobs get time to be heard from after the home's own restart.
-  awake_since_ = std::min(awake_since_, now);
-  const bool may_be_attended = jobs_.empty() && now < awake_since_ + memory_of_jobs;
-  if (!may_be_attended || booking.status() == reservation::Status::claimed)
-    has_changed |= booking.advance(wall, !jobs_.empty());
-  if (may_be_attended) context.wake_at(awake_since_ + memory_of_jobs);
+  has_changed |= advance(context);
   has_changed |= mend(context);
   if (has_changed) save(context);
-  if (writes_saved_ == writes_) tell_nodes(context);
-  if (booking.is_open())
-    context.wake_at(now + std::clamp<Duration>(booking.next_turn(wall) - wall, 10ms, longest_sleep));
+  watch_job(context);
+  if (is_saved()) tell_nodes(context);
+  const WallTime next = record_.awaits_its_job() ? record_.tie->submit_by : booking.next_turn(wall);
+  if (booking.is_open()) context.wake_at(now + std::clamp<Duration>(next - wall, 10ms, longest_sleep));
 }
 
 }  // namespace souk

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "agents/bank/standings.hpp"
 #include "agents/protocol/kinds.hpp"
 
 namespace souk {
@@ -19,10 +20,15 @@ std::optional<std::uint64_t> booking_number(std::string_view name) {
                                                                         : std::nullopt;
 }
 
-std::optional<Address> home_of_booking(const Roster& roster, const std::string& name) {
-  const Member* member = roster.find(name.substr(name.find('@') + 1));
-  if (member == nullptr || member->removed) return std::nullopt;
-  return address_at(node_id_of(member->contact.key), kinds::booking);
+std::string origin_of_booking(const std::string& name) { return name.substr(name.find('@') + 1); }
+
+std::vector<Address> homes_of_booking(const Roster& roster, const std::string& name) {
+  const Member* origin = roster.find(origin_of_booking(name));
+  const NodeId seat = address_of_bank(roster).node;
+  const NodeId first = origin == nullptr || origin->removed ? seat : node_id_of(origin->contact.key);
+  std::vector<Address> homes{address_at(first, kinds::booking)};
+  if (seat != first) homes.push_back(address_at(seat, kinds::booking));
+  return homes;
 }
 
 }  // namespace souk

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "agents/booking/booking_record.hpp"
 #include "agents/desk/job_register.hpp"
 #include "agents/job/limits.hpp"
 #include "agents/request/line_pages.hpp"
@@ -99,7 +100,12 @@ void DeskAgent::on(Context& /*context*/, const Address& /*from*/, const Crowding
 }
 
 void DeskAgent::on(Context& context, const Address& from, const AskForJobs& question) {
-  context.notify(from, HasJobs{has_jobs(context.records().store(), question.except)});
+  const StoreReader& store = context.records().store();
+  const auto is_open = [](const BookingRecord& record) {
+    return record.booking.is_open() && !record.heir_has_it;
+  };
+  context.notify(from, HasJobs{has_jobs(store, question.except),
+                               std::ranges::any_of(stored_bookings(store, context.node()), is_open)});
 }
 
 void DeskAgent::on(Context& context, const Address& /*from*/, const AccountRevoked& /*notice*/) {

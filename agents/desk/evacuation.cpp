@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agents/bank/standings.hpp"
+#include "agents/booking/booking_record.hpp"
 #include "agents/desk/job_register.hpp"
 
 namespace souk {
@@ -41,6 +42,7 @@ void Evacuation::note_new_job(Context& context) {
 }
 
 void Evacuation::on(Context& context, const Address& /*from*/, const Census& census) {
+  for (const Census::Entry& entry : census.nodes) states_[entry.node] = entry.report.state;
   std::vector<Census::Entry> nodes = census.nodes;
   std::erase_if(nodes, [&](const auto& entry) {
     return entry.node == context.node() || entry.report.state != NodeState::up || entry.member.is_transient;
@@ -59,6 +61,21 @@ void Evacuation::on(Context& /*context*/, const Address& from, const CannotMove&
   stuck_.insert(from.agent);
 }
 
+/// They go to the bank's node, so if that one drains too they wait until the bank has left it.
+void Evacuation::move_bookings(Context& context, HomesLeft& left) const {
+  std::vector<BookingRecord> bookings = stored_bookings(context.records().store(), context.node());
+  std::erase_if(bookings, [](const BookingRecord& record) { return !record.depends_on_home(); });
+  left.bookings =
+      std::ranges::count_if(bookings, [](const BookingRecord& record) { return record.booking.is_open(); });
+  const auto seat = states_.find(address_of_bank(context.roster()).node);
+  if (bookings.empty() || candidates_->empty() || seat == states_.end() || seat->second == NodeState::lost ||
+      context.roster().is_removed(seat->first)) {
+    return;
+  }
+  left.moving = true;
+  if (seat->second == NodeState::up) context.notify(context.local(kinds::booking), MoveHome{{seat->first}});
+}
+
 void Evacuation::on(Context& context, const Address& /*from*/, const AgentList& list) {
   if (!draining_ || !candidates_) return;
   const std::vector<JobId> jobs = jobs_at_home(context.records().store());
@@ -73,10 +90,11 @@ void Evacuation::on(Context& context, const Address& /*from*/, const AgentList& 
     context.notify({context.node(), bank}, MoveHome{*candidates_});
     ++asked;
   }
-  const bool moving = asked > 0 || list.handing_over || context.now() < needed_until_;
-  context.notify(context.local(kinds::resource), HomesLeft{jobs.size(), moving});
+  HomesLeft left{jobs.size(), asked > 0 || list.handing_over || context.now() < needed_until_};
+  move_bookings(context, left);
+  context.notify(context.local(kinds::resource), left);
   // Each round reads every job's state, so with very many the rounds are further apart.
-  if (moving) round_at_ = context.now() + round_interval + 10us * static_cast<std::int64_t>(jobs.size());
+  if (left.moving) round_at_ = context.now() + round_interval + 10us * static_cast<std::int64_t>(jobs.size());
 }
 
 void Evacuation::settle(Context& context) {

@@ -1,4 +1,4 @@
-// Moves the homes of jobs off a draining node.
+// Moves the homes of jobs and bookings off a draining node.
 #pragma once
 
 #include <set>
@@ -23,10 +23,14 @@ class Evacuation {
   void on(Context& context, const Address& from, const CannotMove& refusal);
 
   void on(Context& context, const Address& from, const StillFetching& notice);
+  /// Adds what is left of them.
+  void move_bookings(Context& context, HomesLeft& left) const;
 
   Instant needed_until_;
   bool draining_ = false;
   std::optional<std::vector<NodeId>> candidates_;
+  /// As of the last census.
+  std::map<NodeId, NodeState> states_;
   std::set<JobId> stuck_;
   Instant census_at_;
   Instant round_at_ = never;

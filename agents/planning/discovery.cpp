@@ -31,9 +31,9 @@ void Discovery::drop_reservation() {
 void Discovery::seek(Context& context) {
   if (!query_.needs.reservation.empty()) {
     // The booking's home passes the query on to its nodes.
-    if (const auto home = home_of_booking(context.roster(), query_.needs.reservation))
-      return context.notify(*home, query_);
-    drop_reservation();
+    for (const Address& home : homes_of_booking(context.roster(), query_.needs.reservation))
+      context.notify(home, query_);
+    return;
   }
   // From the clock, so that routers which remember an earlier search take this one as newer.
   attempt_ = attempt_ == 0 ? context.wall().time_since_epoch().count() : attempt_ + 1;

@@ -13,30 +13,35 @@ struct Reserve {
   /// Its cpus are what each node's part must be a multiple of.
   Needs needs;
   reservation::Slot slot;
-  SOUK_MESSAGE(Reserve, needs, slot)
+  /// It is for a job that is about to be submitted: undone if none comes, and returned when that one ends.
+  bool is_for_job = false;
+  SOUK_MESSAGE(Reserve, needs, slot, is_for_job)
 };
 
 /// Answered as Reserve is. The booking stays as it was unless the whole change can be made.
 struct ChangeBooking {
-  std::uint64_t number = 0;
+  std::string booking;
   reservation::Slot slot;
-  SOUK_MESSAGE(ChangeBooking, number, slot)
+  SOUK_MESSAGE(ChangeBooking, booking, slot)
 };
 
 /// These two are answered by BookingList.
 struct CancelBooking {
-  std::uint64_t number = 0;
-  SOUK_MESSAGE(CancelBooking, number)
+  std::string booking;
+  SOUK_MESSAGE(CancelBooking, booking)
 };
 
 struct ListBookings {
-  std::optional<std::uint64_t> only;
+  /// A full name, such as r3@NODE, as everywhere here. The list is empty if the node does not have that one.
+  std::optional<std::string> only;
   SOUK_MESSAGE(ListBookings, only)
 };
 
 struct BookingList {
   std::vector<reservation::Booking> bookings;
-  SOUK_MESSAGE(BookingList, bookings)
+  /// Set if any that were asked about have left this node: where one of them went.
+  std::optional<NodeId> heir;
+  SOUK_MESSAGE(BookingList, bookings, heir)
 };
 
 struct CounterOffers {
@@ -90,7 +95,9 @@ struct Attend {
   std::string booking;
   std::string account;
   double finished_core_hours = 0;
-  SOUK_MESSAGE(Attend, booking, account, finished_core_hours)
+  /// Sent once more, with this, when the job ends.
+  bool has_ended = false;
+  SOUK_MESSAGE(Attend, booking, account, finished_core_hours, has_ended)
 };
 
 /// Sent again when it changes.

@@ -17,7 +17,9 @@ struct AskForJobs {
 
 struct HasJobs {
   bool any = false;
-  SOUK_MESSAGE(HasJobs, any)
+  /// It is the home of a booking that is open.
+  bool has_bookings = false;
+  SOUK_MESSAGE(HasJobs, any, has_bookings)
 };
 
 }  // namespace souk

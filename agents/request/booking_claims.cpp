@@ -86,12 +86,17 @@ void BookingClaims::on(Context& context, const Itinerary& itinerary) {
 
 void BookingClaims::settle(Context& context) {
   if (visits_.empty() || state_.cancelled || !context.every(attendance_interval, attend_at_)) return;
+  attend(context);
+}
+
+void BookingClaims::attend(Context& context) const {
   // Only in a workflow does finished work hang on what is still to come.
   const double finished =
       steps_.is_workflow() ? static_cast<double>(state_.run_times.count) * state_.run_times.mean / 3600 : 0;
   for (const auto& [name, visit] : visits_) {
-    if (const auto home = home_of_booking(context.roster(), name))
-      context.notify(*home, Attend{name, state_.account, finished});
+    const Attend attendance{name, state_.account, finished, state_.finished.has_value()};
+    for (const Address& home : homes_of_booking(context.roster(), name))
+      attendance.has_ended ? context.send(home, attendance) : context.notify(home, attendance);
   }
 }
 

@@ -21,6 +21,8 @@ class BookingClaims {
   /// Returns true if the message was one of this class's.
   bool receive(Context& context, const Envelope& envelope);
   void settle(Context& context);
+  /// Tells the bookings that the job is there, or that it has ended.
+  void attend(Context& context) const;
 
  private:
   struct Visit {

@@ -322,6 +322,7 @@ void RequestAgent::finish(Context& context) {
   purse_.close(context);
   context.save();
   context.notify(context.local(kinds::broker), Withdraw{});
+  claims_.attend(context);
   testify(context);
   flow_.reset();
   predictions_.clear();

@@ -1,7 +1,5 @@
 #include "agents/resource/booked_cores.hpp"
 
-#include "agents/booking/names.hpp"
-
 namespace souk {
 namespace {
 
@@ -33,6 +31,8 @@ void BookedCores::on(Context& context, const Address& from, const RequestCores& 
 
 void BookedCores::on(Context& context, const Address& from, const CommitCores& order, bool is_draining) {
   const reservation::Commitment& commitment = order.commitment;
+  if (diary_.is_superseded(commitment)) return;
+  if (diary_.follow_home(commitment)) context.put(diary_table, {}, diary_);
   CoresCommitted answer{commitment.booking, commitment.part, commitment.hold.stage};
   if (is_draining && answer.stage != Stage::released) {
     answer.objection = Fate::failed;
@@ -50,8 +50,8 @@ void BookedCores::on(Context& context, const Address& from, const CommitCores& o
 void BookedCores::settle(Context& context) {
   if (context.now() >= review_at_) {
     const WallTime wall = context.wall();
-    const auto is_orphan = [&](const std::string& name) { return !home_of_booking(context.roster(), name); };
-    if (diary_.tidy(wall, is_orphan)) context.put(diary_table, {}, diary_);
+    if (diary_.tidy(wall, [&](NodeId home) { return context.roster().is_removed(home); }))
+      context.put(diary_table, {}, diary_);
     Enforcer::Bookings present;
     WallTime next = wall + longest_sleep;
     for (const auto& [key, entry] : diary_.entries()) {

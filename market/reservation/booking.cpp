@@ -23,8 +23,9 @@ void release(Part& part, Fate fate) {
 }  // namespace
 
 const char* name_of(Status status) {
-  return std::array{"proposed", "booked", "claimed", "done", "no-show", "cancelled", "broken", "refused"}.at(
-      static_cast<std::size_t>(status));
+  return std::array{"proposed",  "booked", "claimed", "done",    "no-show",
+                    "cancelled", "broken", "refused", "returned"}
+      .at(static_cast<std::size_t>(status));
 }
 
 void Booking::add(const std::vector<Share>& shares, const Hold& hold,
@@ -70,9 +71,23 @@ void Booking::withdraw_proposal() {
   if (status_ == Status::proposed) status_ = Status::refused;
 }
 
-void Booking::cancel(WallTime now) {
+void Booking::cancel(WallTime now, Status status) {
   withdraw_proposal();
-  if (is_open()) close(Status::cancelled, now);
+  if (is_open()) close(status, now);
+}
+
+void Booking::annul(Status status) {
+  withdraw_proposal();
+  if (!is_open()) return;
+  for (Part& part : parts_) release(part, Fate::none);
+  status_ = status;
+}
+
+void Booking::ask_again(std::optional<NodeId> node) {
+  for (Part& part : parts_) {
+    if (part.is_live() && node.value_or(part.share.seller.node) == part.share.seller.node)
+      part.agreed.reset();
+  }
 }
 
 void Booking::close(Status status, WallTime now) {

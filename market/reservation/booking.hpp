@@ -10,8 +10,18 @@
 
 namespace souk::reservation {
 
-enum class Status : std::uint8_t { proposed, booked, claimed, done, no_show, cancelled, broken, refused };
-constexpr Status last_of(Status /*any*/) { return Status::refused; }
+enum class Status : std::uint8_t {
+  proposed,
+  booked,
+  claimed,
+  done,
+  no_show,
+  cancelled,
+  broken,
+  refused,
+  returned
+};
+constexpr Status last_of(Status /*any*/) { return Status::returned; }
 const char* name_of(Status status);
 
 struct Part {
@@ -50,7 +60,12 @@ class Booking {
   bool is_proposal_agreed() const;
   void confirm();
   void withdraw_proposal();
-  void cancel(WallTime now);
+  /// The status is `cancelled`, or `returned` if the job that it was made for has ended.
+  void cancel(WallTime now, Status status = Status::cancelled);
+  /// Ends it at no cost to anyone.
+  void annul(Status status);
+  /// Has that node, or every node, agree to its parts again.
+  void ask_again(std::optional<NodeId> node = std::nullopt);
 
   /// These return true if anything has changed. A refusal withdraws the proposal that the part belongs to.
   bool answer(std::uint32_t number, Stage stage, Fate objection);

@@ -80,6 +80,19 @@ bool Diary::has(const Commitment& commitment) const {
   return found != entries_.end() && found->second.hold.stage >= commitment.hold.stage;
 }
 
+bool Diary::is_superseded(const Commitment& commitment) const {
+  const auto found = entries_.find({commitment.booking, commitment.part});
+  return found != entries_.end() && found->second.moves > commitment.moves;
+}
+
+bool Diary::follow_home(const Commitment& commitment) {
+  const auto found = entries_.find({commitment.booking, commitment.part});
+  if (found == entries_.end() || found->second.moves >= commitment.moves) return false;
+  found->second.home = commitment.home;
+  found->second.moves = commitment.moves;
+  return true;
+}
+
 bool Diary::commit(const Commitment& commitment, std::uint32_t limit, WallTime now) {
   if (has(commitment)) return true;
   const Key key(commitment.booking, commitment.part);
@@ -99,7 +112,7 @@ bool Diary::commit(const Commitment& commitment, std::uint32_t limit, WallTime n
           : room_in(holds_in(slot, key.first, 0, commitment.replaces_below), slot,
                     limit * commitment.overbooking, stage == Stage::backup ? Weights{} : without_backups);
   if (slot.cores > std::min(room, limit)) return false;
-  entries_[key] = {commitment.account, commitment.hold};
+  entries_[key] = {commitment.account, commitment.hold, commitment.home, commitment.moves};
   return true;
 }
 

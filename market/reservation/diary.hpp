@@ -38,7 +38,9 @@ class Diary {
   struct Entry {
     std::string account;
     Hold hold;
-    SOUK_FIELDS(account, hold)
+    NodeId home{};
+    std::uint32_t moves = 0;
+    SOUK_FIELDS(account, hold, home, moves)
   };
   /// The booking, and the number of its part.
   using Key = std::pair<std::string, std::uint32_t>;
@@ -49,11 +51,16 @@ class Diary {
   bool commit(const Commitment& commitment, std::uint32_t limit, WallTime now);
   /// Whether the commitment has been made already.
   bool has(const Commitment& commitment) const;
-  /// Drops what has ended, and the bookings for which `is_orphan` holds. Returns true if there were any.
+  /// Whether a later home of the booking has been heard from about that part.
+  bool is_superseded(const Commitment& commitment) const;
+  /// Returns true if the part is held here, and the commitment brings news of a later home.
+  bool follow_home(const Commitment& commitment);
+  /// Drops what has ended, and the bookings of homes for which `is_gone` holds. Returns true if there were
+  /// any.
   template <class Predicate>
-  bool tidy(WallTime now, Predicate is_orphan) {
+  bool tidy(WallTime now, Predicate is_gone) {
     const auto is_over = [&](const auto& entry) {
-      return entry.second.hold.slot.end <= now || is_orphan(entry.first.first);
+      return entry.second.hold.slot.end <= now || is_gone(entry.second.home);
     };
     return std::erase_if(entries_, is_over) +
                std::erase_if(released_, [&](const auto& entry) { return entry.second <= now; }) >

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "platform/core/fields.hpp"
+#include "platform/core/address.hpp"
 #include "platform/core/time.hpp"
 
 namespace souk::reservation {
@@ -35,6 +35,14 @@ struct Slot {
     return std::min(end, start + std::clamp<Duration>((end - start) / 4, 5s, 10min));
   }
 };
+
+/// Why no booking can have that slot, starting with the option to blame. Empty if one can.
+inline std::string objection_to(const Slot& slot, WallTime now) {
+  if (slot.start > now + furthest_start) return "--start may be 30 days ahead at most; give an earlier one";
+  if (slot.start < now - 1min || slot.end <= std::max(slot.start, now))
+    return "--start is a time that has passed; give a later one";
+  return slot.end > slot.start + longest_booking ? "--for may be 24h at most; make several reservations" : "";
+}
 
 /// Of one node's part in a booking. It only ever rises, so messages may be repeated or come out of order.
 enum class Stage : std::uint8_t { backup, booked, claimed, released };
@@ -91,7 +99,10 @@ struct Commitment {
   double overbooking = 1;
   /// The booking's parts below this one are about to be given up for it.
   std::uint32_t replaces_below = 0;
-  SOUK_FIELDS(booking, part, account, hold, fate, overbooking, replaces_below)
+  /// The booking's home, and how often that has changed.
+  NodeId home{};
+  std::uint32_t moves = 0;
+  SOUK_FIELDS(booking, part, account, hold, fate, overbooking, replaces_below, home, moves)
 };
 
 /// A grid has them all. The simulator turns them off to measure each.

@@ -3,7 +3,7 @@ import json
 import re
 import time
 
-from harness import HOLD, GridTest, shell, wait_until
+from harness import HOLD, GridTest, numbered_lines, shell, wait_until
 
 # Prints when and where the task started.
 STAMP = "echo $(date +%s.%N) $SOUK_NODE"
@@ -34,6 +34,10 @@ class ReservationTest(GridTest):
             late = float(started) - due
             self.assertTrue(0 <= late < 1, f"started {late:.3f} s after its time")
         return {node for _, node in stamps}
+
+    def has_content(self, node, content):
+        return any(path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
+                   for path in (self.root / node).rglob("*"))
 
     def books(self, admin):
         return {one["name"]: one for one in admin.json("accounts")["accounts"]}
@@ -178,11 +182,161 @@ class Negotiation(ReservationTest):
         content = f"an input of {time.time()}\n".encode()
         (self.work / "input").write_bytes(content)
         home.submit("--reservation", booking, "--stage-in", "input", "true")
+        wait_until(lambda: all(self.has_content(name, content) for name in "ab"), "both nodes have the input")
 
-        def has_input(name):
-            return any(path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
-                       for path in (self.root / name).rglob("*"))
-        wait_until(lambda: has_input("a") and has_input("b"), "both nodes have the input")
+
+def reserve_table(name="late", **keys):
+    return f"[[reserve]]\nname = '{name}'\n" + "".join(
+        f"{key} = '{value}'\n" for key, value in {"start": "now", "for": "10m", **keys}.items())
+
+
+def step(name, script="true", **keys):
+    return f"[[task]]\nname = '{name}'\n" + "".join(
+        f"{key} = {json.dumps(value)}\n" for key, value in {"shell": script, **keys}.items())
+
+
+class OwnBookings(ReservationTest):
+    def flow(self, *parts):
+        (self.work / "flow.toml").write_text("".join(parts))
+        return "flow.toml"
+
+    def test_a_workflow_books_for_its_later_step_and_returns_the_cores_when_it_ends_or_is_cancelled(self):
+        home, *_ = self.grid("a", "b")
+        home.await_count(home.submit("--require", "name=b", "--bid", 50, "sleep", 999), "running", 1)
+        steps = (step("early", require="name=a"),
+                 step("late", needs="early", require="name=b", reservation="late"))
+        flow = self.flow(reserve_table(), *steps)
+        self.assertIn("would book late: {cpus = 1,", home.souk("submit", "--dry-run", flow).stderr)
+        self.assertEqual(home.json("reservations"), [])
+        self.assertIn("booked late as r1", home.souk("run", "--bid", 0, flow).stderr)
+        self.await_status(home, "r1", "returned")
+        self.assert_has(self.show(home, "r1"), nodes={"b": 1})
+        job = home.submit(self.flow(reserve_table(start="1d"), *steps))
+        self.assertEqual(self.show(home, "r2")["state"], "booked")
+        home.souk("cancel", job, 1)
+        self.await_status(home, "r2", "returned")
+        self.assertEqual(self.show(home, "r2")["paid"], 0)
+        self.await_no_holds(home)
+
+    def test_if_one_booking_cannot_be_had_there_is_no_job_and_no_booking_but_a_counter_offer(self):
+        node = self.node("a", cpus=4)
+        steps = step("one", reservation="first"), step("two", reservation="second")
+        flow = self.flow(reserve_table("first", cpus=2), reserve_table("second", cpus=2), *steps)
+        node.refuses(1, r"flow.toml:6: nothing was submitted, since second .*\{cpus = 1, start",
+                     "submit", flow)
+        self.assertEqual((node.json("status"), node.json("reservations")), ([], []))
+        self.await_no_holds(node)
+        node.finish(self.flow(reserve_table("first", cpus=2), reserve_table("second", cpus=1), *steps))
+
+    def test_mistakes_are_refused_with_their_line(self):
+        user = step("t", reservation="late")
+        for complaint, *parts in (
+                ("8: there is no ..reserve.. named lat; did you mean late", reserve_table(),
+                 step("t", reservation="lat")),
+                ("1: no task uses", reserve_table(), step("t")),
+                ("4: for may be 24h at most", reserve_table(**{"for": "25h"}), user),
+                ("5: a ..reserve.. has no key cpu; did you mean cpus", reserve_table(cpu=1), user),
+                ("5: cpus must be a multiple of 2", reserve_table(cpus=3), user, "cpus = 2"),
+                ("6: another ..reserve.. is named late", reserve_table(), reserve_table(), user),
+                ("1: a ..reserve.. needs name, start and for", "[[reserve]]\n", user)):
+            self.client().refuses(2, f"flow.toml:{complaint}", "submit", "--dry-run", self.flow(*parts))
+
+    def test_a_backup_gets_what_earlier_steps_have_made_for_the_booked_one(self):
+        home, *_ = self.grid("a", "b", "c")
+        home.souk("drain", "c", "--wait")
+        home.submit(self.flow(reserve_table(start="29d"),
+                              step("early", "seq 999 > made", outputs="made", require="name=c"),
+                              step("late", inputs="made", reservation="late")))
+        wait_until(lambda: self.show(home, "r1")["backups"], "it has a backup")
+        home.souk("resume", "c")
+        wait_until(lambda: all(self.has_content(name, numbered_lines(999)) for name in "ab"),
+                   "the booked node and its backup have the file")
+
+
+class Upkeep(ReservationTest):
+    def test_a_booking_and_its_job_outlive_the_drain_and_removal_of_their_home_and_of_the_next(self):
+        listen = ["--listen", "127.0.0.1:0"]
+        bank = self.node("bank", *listen, cpus=0)
+        home = self.node("home", *listen, cpus=0, join=bank)
+        worker = self.node("a", *listen, join=bank)
+        home.await_state("a", "up")
+        self.saturate(worker, 1)
+        name = self.reserve(home, start="1d")
+        job = home.submit("--reservation", name, "--bid", 0, "true")
+        over = self.reserve(home, start="2d")
+        home.souk("reservations", "--cancel", over)
+        self.assertIn("can be switched off", worker.souk("drain", "home", "--wait").stderr)
+        self.assertEqual([one["state"] for one in home.json("reservations")], ["booked", "cancelled"])
+        home.kill()
+        worker.souk("drain", "bank", "--wait")
+        worker.souk("remove", "bank")
+        worker.souk("remove", "home", "--force")
+        worker.souk("reservations", "--change", f"{name}@home", "--start", "now")
+        worker.souk("wait", f"{job}@home")
+        self.assertEqual([one["state"] for one in worker.json("reservations")], ["claimed", "cancelled"])
+        worker.souk("reservations", "--cancel", f"{name}@home")
+        worker.souk("cancel", 1)
+        self.await_no_holds(worker)
+
+    def test_a_node_with_nowhere_to_send_a_booking_says_so_and_is_not_removed(self):
+        bank, home = self.grid("a")
+        self.reserve(home, start="1d")
+        bank.refuses(1, "is the home of reservations", "remove", "a")
+        bank.kill()
+        self.assertIn("still the home of 1 reservation", home.souk("drain", "a", "--wait").stderr)
+
+    def restore(self, node):
+        node.kill()
+        heir = self.client("heir")
+        heir.souk("restore", "saved")
+        heir.souk("up", "--cpus", 0)
+        return heir
+
+    def test_a_restore_reuses_no_number_and_frees_the_cores_and_credits_of_bookings_that_it_forgets(self):
+        bank = self.node("bank")
+        home = self.node("home", cpus=0, join=bank)
+        kept = self.reserve(home, start="1d")
+        home.souk("backup", "saved")
+        for length in ("2h", "3h"):
+            home.souk("reservations", "--change", kept, "--for", length)
+        lost = self.reserve(home, start="2d")
+        heir = self.restore(home)
+        self.assertEqual([one["id"] for one in heir.json("reservations")], [kept])
+        wait_until(lambda: heir.souk("reserve", "--start", "2d", "--for", "10m", status=None).returncode == 0,
+                   "the cores of the lost booking are free")
+        _, new = (one["id"] for one in heir.json("reservations"))
+        self.assertGreater(int(new[1:]), int(lost[1:]))
+        for name in (kept, new):
+            heir.souk("reservations", "--cancel", name)
+        self.await_no_holds(bank)
+
+    def test_a_restored_home_gives_way_to_a_later_one_and_its_bank_drops_holds_that_have_ended(self):
+        home, worker = self.grid("a")
+        ended = self.reserve(worker, start="1d")
+        home.souk("backup", "saved")
+        worker.souk("reservations", "--cancel", ended)
+        self.await_no_holds(home)
+        heir = self.restore(home)
+        self.await_no_holds(heir)
+        moved = self.reserve(heir, start="1d")
+        heir.souk("backup", "saved")
+        heir.souk("drain", "home", "--wait")
+        worker.souk("reservations", "--cancel", f"{moved}@home")
+        heir.souk("down")
+        again = self.client("again")
+        again.souk("restore", "saved")
+        again.souk("up", "--cpus", 0)
+        self.await_status(again, moved, "cancelled")
+
+    def test_a_booked_task_evicts_one_that_has_its_memory_and_that_one_runs_again(self):
+        node = self.node("a", "--mem", "1G", "--booking-share", 1, cpus=2)
+        hog = node.submit("--mem", "900M", "--bid", 50, *shell(HOLD))
+        self.await_start(hog)
+        name = self.reserve(node, start="now")
+        node.finish("--reservation", name, "--mem", "400M", "--bid", 0, "true")
+        self.release()
+        node.souk("wait", hog)
+        self.assertEqual(node.column(hog, "attempts"), [2])
 
 
 class Experiment(GridTest):

@@ -83,7 +83,7 @@ std::string own_restraint(Connection& connection, const JobStatus& status, const
   const Step* step = waiting_step(job);
   const std::string& reservation = (step == nullptr ? job.spec : step->spec).recipe.needs.reservation;
   if (status.tasks.queued > 0 && !reservation.empty()) {
-    if (const auto booking = fetch_booking(connection, reservation); booking.is_open()) {
+    if (const auto booking = locate_booking(connection, reservation).booking; booking.is_open()) {
       return fmt::format("waits for the cores of reservation {}, which starts at {}",
                          label_of(connection, booking), format_time(booking.slot().start));
     }

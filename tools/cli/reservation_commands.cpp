@@ -4,6 +4,7 @@
 
 #include "tools/cli/listings.hpp"
 #include "tools/client/job_options.hpp"
+#include "tools/client/negotiation.hpp"
 #include "tools/client/passes.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/reservations.hpp"
@@ -16,62 +17,6 @@ using reservation::Part;
 using reservation::Slot;
 using reservation::Stage;
 
-constexpr std::uint64_t most_cores = 1'000'000;
-
-/// To the second, where format_duration may round.
-std::string format_length(const Slot& slot) {
-  const auto length = std::chrono::floor<std::chrono::seconds>(slot.end - slot.start);
-  return length < 1h || length % 1min == 0s ? format_duration(length) : fmt::format("{}s", length.count());
-}
-
-std::string describe(const CounterOffers& answer, const Slot& asked) {
-  std::vector<std::string> offers;
-  for (Slot slot : answer.slots) {
-    if (slot.start == asked.start && slot.end < asked.end) slot.end -= 1s;
-    if (slot.end < slot.start + 1s) continue;
-    offers.push_back(fmt::format("--cpus {} --start {} --for {}", slot.cores, format_time(slot.start),
-                                 format_length(slot)));
-  }
-  const std::string cause =
-      answer.bookable < asked.cores
-          ? fmt::format("the nodes let only {} be booked at a time", count_of(answer.bookable, "core"))
-          : fmt::format("{} cannot be had for all that time", count_of(asked.cores, "core"));
-  return fmt::format(
-      "{}{}; {}", cause,
-      answer.obstacles.empty() ? "" : " (" + printable(list_some(answer.obstacles, "; ")) + ")",
-      offers.empty() ? "there is no counter-offer, so try other options"
-                     : fmt::format("the nearest counter-offers are {}", fmt::join(offers, ", or ")));
-}
-
-template <class Order>
-Booking negotiate(Connection& connection, const Address& home, const Order& order) {
-  const std::optional<Envelope> answer =
-      connection.exchange(make_envelope(home, {}, order), Connection::usual_timeout);
-  if (!answer)
-    throw Error(Fault::unreachable, "the node did not answer; `souk reservations` shows what is booked");
-  dispatch<CounterOffers>(*answer, [&](const CounterOffers& offers) {
-    throw Error(Fault::operation, describe(offers, order.slot));
-  });
-  return open_answer<BookingList>(*answer).bookings.at(0);
-}
-
-/// Changes only what the arguments mention.
-Slot apply_slot_options(const Arguments& arguments, Slot slot) {
-  Duration length = slot.end - slot.start;
-  if (const auto text = arguments.value("cpus")) slot.cores = parse_count("--cpus", *text, 1, most_cores);
-  if (const auto text = arguments.value("for")) length = parse_positive_duration("--for", *text);
-  if (const auto text = arguments.value("start"))
-    slot.start = text == "now" ? HostClock().wall() : parse_time("--start", *text, HostClock().wall());
-  slot.end = slot.start + length;
-  return slot;
-}
-
-std::vector<Option> slot_options() {
-  return {{"cpus", "N", "Cores in all, on one node or on several (default 1)"},
-          {"start", "TIME", "From when: now, 2h from now, 18:00 or 2030-06-01T18:00"},
-          {"for", "D", "For how long, up to 24h"}};
-}
-
 int reserve(const Arguments& arguments) {
   if (!arguments.has("start") || !arguments.has("for"))
     throw Error(Fault::input, "give --start and --for, as in --start 18:00 --for 2h");
@@ -79,12 +24,12 @@ int reserve(const Arguments& arguments) {
   for_tasks.options.erase("cpus");
   JobSpec probe = describe_probe(for_tasks);
   const std::uint32_t width =
-      parse_count("--task-cpus", arguments.value("task-cpus").value_or("1"), 1, most_cores);
+      parse_count("--task-cpus", arguments.value("task-cpus").value_or("1"), 1, most_booked_cores);
   probe.recipe.needs.requirements.cpus = width;
   Connection connection(directory_of(arguments));
   leave_passes(connection, probe, {});
   const Reserve order{probe.recipe.needs, apply_slot_options(arguments, {width})};
-  const Booking booking = negotiate(connection, address_at(connection.self(), kinds::booking), order);
+  const Booking booking = negotiate(connection, order);
   print(label_of(connection, booking) + '\n');
   return 0;
 }
@@ -128,16 +73,16 @@ void print_as_table(Connection& connection, const std::vector<Booking>& bookings
 
 std::vector<Booking> carry_out(Connection& connection, const Arguments& arguments) {
   if (const auto name = arguments.value("cancel")) {
-    const auto [home, number] = locate_booking(connection, *name);
-    return connection.ask<BookingList>(home, CancelBooking{number}).bookings;
+    const auto [home, booking] = locate_booking(connection, *name);
+    return connection.ask<BookingList>(home, CancelBooking{booking.name()}).bookings;
   }
   if (const auto name = arguments.value("change")) {
-    const auto [home, number] = locate_booking(connection, *name);
-    const ChangeBooking order{number, apply_slot_options(arguments, fetch_booking(connection, *name).slot())};
+    const auto [home, booking] = locate_booking(connection, *name);
+    const ChangeBooking order{booking.name(), apply_slot_options(arguments, booking.slot())};
     return {negotiate(connection, home, order)};
   }
-  if (!arguments.operands.empty()) return {fetch_booking(connection, arguments.operands.front())};
-  return connection.ask<BookingList>(address_at(connection.self(), kinds::booking), ListBookings{}).bookings;
+  if (!arguments.operands.empty()) return {locate_booking(connection, arguments.operands.front()).booking};
+  return list_bookings(connection);
 }
 
 int reservations(const Arguments& arguments) {

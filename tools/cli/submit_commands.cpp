@@ -12,6 +12,8 @@
 #include "tools/cli/obstacles.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/client/job_options.hpp"
+#include "tools/client/negotiation.hpp"
+#include "tools/client/own_bookings.hpp"
 #include "tools/client/passes.hpp"
 #include "tools/client/reservations.hpp"
 #include "tools/client/submission.hpp"
@@ -90,8 +92,12 @@ void advise(Connection& connection, const JobHandle& job, const std::vector<JobS
   }
 }
 
-int dry_run(const Submit& job) {
+int dry_run(const JobDraft& draft) {
+  const Submit& job = draft.job;
   print_commands(job);
+  for (const BookingDraft& booking : draft.bookings)
+    notice(fmt::format("would book {}: {}", booking.name,
+                       as_keys(order_for(booking, job.workflow->steps).slot)));
   for (const JobSpec& kind : kinds_of_task(job)) warn_of_missing_program(kind);
   return 0;
 }
@@ -130,7 +136,7 @@ void cancel_on_interrupt(JobHandle& job, int signal) {
 
 int run(const Arguments& arguments) {
   JobDraft draft = draft_job(arguments, notice);
-  if (arguments.has("dry-run")) return dry_run(draft.job);
+  if (arguments.has("dry-run")) return dry_run(draft);
   const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
   const StateDirectory directory = directory_of(arguments);
   if (!directory.was_set_up() && !directory.running_node()) {
@@ -146,7 +152,7 @@ int run(const Arguments& arguments) {
   complete(connection, draft, bar_for);
   std::signal(SIGPIPE, SIG_IGN);
   catch_interrupts("interrupted while submitting; `souk status` shows whether the job exists");
-  JobHandle job = JobHandle::submit(connection, draft.job);
+  JobHandle job = book_and_submit(connection, draft, notice);
   try {
     catch_interrupts(fmt::format("job {0} goes on; `souk cancel {0}` stops it", job.label()));
     connection.while_waiting(throw_if_interrupted);
@@ -173,10 +179,10 @@ int wait_if_asked(const Arguments& arguments, Connection& connection, const JobH
 
 int submit(const Arguments& arguments) {
   JobDraft draft = draft_job(arguments, notice);
-  if (arguments.has("dry-run")) return dry_run(draft.job);
+  if (arguments.has("dry-run")) return dry_run(draft);
   Connection connection(directory_of(arguments));
   complete(connection, draft, bar_for);
-  JobHandle job = JobHandle::submit(connection, draft.job);
+  JobHandle job = book_and_submit(connection, draft, notice);
   print(job.label() + '\n');
   const std::vector<JobSpec> kinds = kinds_of_task(draft.job);
   for (const JobSpec& kind : kinds) warn_of_missing_program(kind);

@@ -40,9 +40,13 @@ int drain(const Arguments& arguments) {
     if (report.state == NodeState::up)
       throw Error(Fault::operation, name + " was resumed before it had drained");
   }
-  if (report.homes == 0) {
-    notice(name + " is drained, and can be switched off");
-  } else {
+  if (report.homes == 0 && report.bookings == 0) notice(name + " is drained, and can be switched off");
+  if (report.bookings > 0) {
+    notice(
+        fmt::format("{} runs no task, but is still the home of {}: no other node is up, or the bank's is not",
+                    name, count_of(report.bookings, "reservation")));
+  }
+  if (report.homes > 0) {
     notice(fmt::format(
         "{} runs no task, but is still the home of {}: no other node is up, or none sees their output "
         "directory",
@@ -66,10 +70,10 @@ bool is_lost(Connection& connection, NodeId node) {
 }
 
 /// Nothing if the node is lost.
-std::optional<bool> is_home_of_jobs(Connection& connection, NodeId node) {
+std::optional<HasJobs> ask_what_it_keeps(Connection& connection, NodeId node) {
   const Envelope question = make_envelope(address_at(node, kinds::desk), {}, AskForJobs{});
   for (Duration wait = first_wait_for_jobs;; wait *= 2) {
-    if (const auto answer = connection.exchange(question, wait)) return open_answer<HasJobs>(*answer).any;
+    if (const auto answer = connection.exchange(question, wait)) return open_answer<HasJobs>(*answer);
     if (wait >= last_wait_for_jobs && is_lost(connection, node)) return std::nullopt;
     if (wait == first_wait_for_jobs) {
       notice(fmt::format("waiting for {} to say whether it is the home of jobs; --force skips that",
@@ -86,18 +90,17 @@ int remove(const Arguments& arguments) {
     notice(name + " had been removed already");
     return 0;
   }
-  std::optional<bool> has_jobs;
+  std::optional<HasJobs> kept;
   if (node != connection.entrance() && !arguments.has("force")) {
-    has_jobs = is_home_of_jobs(connection, node);
-    if (has_jobs.value_or(false)) {
-      throw Error(Fault::operation,
-                  fmt::format("{0} is the home of jobs, which would be lost; move them with "
-                              "`souk drain {0} --wait`, or give --force",
-                              name));
+    kept = ask_what_it_keeps(connection, node);
+    if (kept && (kept->any || kept->has_bookings)) {
+      throw Error(Fault::operation, fmt::format("{0} is the home of {1}, which would be lost; move them with "
+                                                "`souk drain {0} --wait`, or give --force",
+                                                name, kept->any ? "jobs" : "reservations"));
     }
   }
   connection.ask<Agreed>(kinds::membership, RemoveMember{node});
-  notice(fmt::format("{} is removed{}", name, has_jobs ? "" : "; any jobs whose home it was go with it"));
+  notice(fmt::format("{} is removed{}", name, kept ? "" : "; any jobs whose home it was go with it"));
   return 0;
 }
 
@@ -105,7 +108,7 @@ int remove(const Arguments& arguments) {
 
 Command drain_command() {
   return {.name = "drain",
-          .summary = "Move tasks and jobs' homes off a node, and take it off sale",
+          .summary = "Move tasks, jobs and reservations off a node, and take it off sale",
           .operands = Operands::one,
           .operand_name = "NODE",
           .options = {{"wait", "", "Return when the node is drained"},
@@ -127,7 +130,7 @@ Command remove_command() {
           .summary = "Withdraw a node's key for good",
           .operands = Operands::one,
           .operand_name = "NODE",
-          .options = {{"force", "", "Even if it is the home of jobs"}},
+          .options = {{"force", "", "Even if it is the home of jobs or reservations"}},
           .run = remove};
 }
 

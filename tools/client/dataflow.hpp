@@ -5,16 +5,27 @@
 #include <vector>
 
 #include "agents/protocol/job_protocol.hpp"
+#include "tools/client/arguments.hpp"
 
 namespace souk {
 
-/// A job that is complete but for what needs a grid: its uploaded inputs, and the ids of other jobs.
+/// One [[reserve]] of a workflow file. Until it is made, the steps that use it have its name for an id.
+struct BookingDraft {
+  std::string name;
+  /// Such as flow.toml:3.
+  std::string origin;
+  Arguments slot;
+};
+
+/// A job that is complete but for what needs a grid: its uploaded inputs, its bookings, and the ids of other
+/// jobs.
 struct JobDraft {
   Submit job;
   /// Patterns, each of which matches something in the job's directory.
   std::vector<std::string> inputs;
   /// As the user named them.
   std::vector<std::string> after;
+  std::vector<BookingDraft> bookings;
 };
 
 /// A step as its file has it: `needs` are positions in that file, and `first` and `sources` are not yet set.

@@ -6,6 +6,7 @@
 #include <souk/client.hpp>
 
 #include "tools/client/agent_job.hpp"
+#include "tools/client/own_bookings.hpp"
 #include "tools/client/submission.hpp"
 #include "tools/client/workflow_file.hpp"
 
@@ -138,7 +139,7 @@ Job Grid::submit(std::vector<std::string> command, const std::vector<Option>& op
     complete(connection, draft, [](const char* /*activity*/) { return Progress(); });
     return Job(std::make_shared<Job::Parts>(
         Job::Parts{{parts_, &connection},
-                   JobHandle::submit(connection, draft.job),
+                   book_and_submit(connection, draft, ignore_remark),
                    draft.job.workflow || !draft.job.spec.recipe.outputs.empty()}));
   });
 }

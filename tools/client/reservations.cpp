@@ -3,6 +3,10 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <set>
+#include <utility>
+
+#include "agents/bank/standings.hpp"
 #include "agents/booking/names.hpp"
 
 namespace souk {
@@ -10,6 +14,10 @@ namespace {
 
 using reservation::Booking;
 using reservation::Part;
+
+/// Each wait is twice the last, so that a node that is switched off holds up little.
+constexpr Duration first_wait_for_home = 500ms;
+constexpr Duration last_wait_for_home = 8s;
 
 void require_room(const Booking& booking, const std::string& name, std::uint32_t cpus) {
   if (!booking.is_open()) {
@@ -33,15 +41,42 @@ BookingLocation locate_booking(Connection& connection, const std::string& name) 
                 fmt::format("'{}' is no reservation's id, such as r3 or r3@NODE; see `souk reservations`",
                             name.substr(0, 80)));
   }
-  const std::size_t at = name.find('@');
-  const NodeId home =
-      at == std::string::npos ? connection.self() : connection.node_named(name.substr(at + 1));
-  return {address_at(home, kinds::booking), *number};
+  const bool is_local = name.find('@') == std::string::npos;
+  const std::string origin = is_local ? connection.name_of(connection.self()) : origin_of_booking(name);
+  const ListBookings question{booking_name(*number, origin)};
+  std::vector<Address> homes = homes_of_booking(connection.roster(), *question.only);
+  std::set<NodeId> heirs;
+  for (Duration wait = first_wait_for_home; !homes.empty(); wait *= 2) {
+    if (wait > last_wait_for_home) {
+      throw Error(Fault::unreachable,
+                  fmt::format("the home of reservation {}, node {}, does not answer; start it again", name,
+                              connection.name_of(homes.front().node)));
+    }
+    for (const Address& home : std::exchange(homes, {})) {
+      const std::optional<Envelope> answer = connection.exchange(make_envelope(home, {}, question), wait);
+      const BookingList list = answer ? open_answer<BookingList>(*answer) : BookingList{};
+      if (!list.bookings.empty()) return {home, list.bookings.front()};
+      if (!answer) homes.push_back(home);
+      // The roster at hand may be older than the bank's last move.
+      if (list.heir && heirs.insert(*list.heir).second && !connection.roster().is_removed(*list.heir))
+        homes.push_back(address_at(*list.heir, kinds::booking));
+    }
+  }
+  throw Error(Fault::input,
+              fmt::format("there is no reservation {}; `souk reservations` lists yours", name.substr(0, 80)));
 }
 
-Booking fetch_booking(Connection& connection, const std::string& name) {
-  const auto [home, number] = locate_booking(connection, name);
-  return connection.ask<BookingList>(home, ListBookings{number}).bookings.at(0);
+std::vector<Booking> list_bookings(Connection& connection) {
+  auto list = connection.ask<BookingList>(address_at(connection.self(), kinds::booking), ListBookings{});
+  const NodeId seat = list.heir ? address_of_bank(connection.roster()).node : connection.self();
+  if (seat == connection.self()) return list.bookings;
+  std::vector<Booking> all =
+      connection.ask<BookingList>(address_at(seat, kinds::booking), ListBookings{}, last_wait_for_home)
+          .bookings;
+  const std::string here = connection.name_of(connection.self());
+  std::erase_if(all, [&](const Booking& booking) { return origin_of_booking(booking.name()) != here; });
+  all.insert(all.end(), list.bookings.begin(), list.bookings.end());
+  return all;
 }
 
 std::string label_of(Connection& connection, const Booking& booking) {
@@ -58,10 +93,10 @@ std::string format_time(WallTime time) {
 void resolve_reservations(Connection& connection, JobSpec& job, std::span<Step> steps) {
   std::map<std::string, Booking> known;
   const auto resolve = [&](Needs& needs) {
-    if (needs.reservation.empty()) return;
+    if (!booking_number(needs.reservation)) return;
     const auto [entry, is_new] = known.try_emplace(needs.reservation);
     Booking& booking = entry->second;
-    if (is_new) booking = fetch_booking(connection, needs.reservation);
+    if (is_new) booking = locate_booking(connection, needs.reservation).booking;
     require_room(booking, needs.reservation, needs.requirements.cpus);
     needs.reservation = booking.name();
   };

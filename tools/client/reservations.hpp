@@ -11,17 +11,19 @@ namespace souk {
 
 struct BookingLocation {
   Address home;
-  std::uint64_t number = 0;
+  reservation::Booking booking;
 };
 
 BookingLocation locate_booking(Connection& connection, const std::string& name);
-reservation::Booking fetch_booking(Connection& connection, const std::string& name);
+/// Those that were made at the connection's node, wherever they are, and those that have moved to it.
+std::vector<reservation::Booking> list_bookings(Connection& connection);
 /// r3 where it was made, and r3@NODE elsewhere.
 std::string label_of(Connection& connection, const reservation::Booking& booking);
 /// Local time, rounded up to the second, so that a counter-offer can be typed in as it is shown.
 std::string format_time(WallTime time);
 
 /// Gives each booking that the job names its full name, and refuses one that is over or too small for a task.
+/// It leaves the names of those that a workflow is to make.
 void resolve_reservations(Connection& connection, JobSpec& job, std::span<Step> steps);
 
 }  // namespace souk

@@ -7,14 +7,19 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "agents/booking/names.hpp"
 #include "agents/job/limits.hpp"
 #include "platform/core/error.hpp"
 #include "tools/client/agent_job.hpp"
+#include "tools/client/negotiation.hpp"
+#include "tools/client/own_bookings.hpp"
 #include "tools/client/toml_text.hpp"
 #include "tools/client/user_files.hpp"
 
 namespace souk {
 namespace {
+
+constexpr std::size_t most_bookings = 16;
 
 /// These mean something only for a job as a whole.
 bool is_job_wide(std::string_view option) {
@@ -68,7 +73,7 @@ Keys keys_for(bool is_task) {
   return keys;
 }
 
-/// The top of the file, or one [[task]].
+/// The top of the file, one [[task]] or one [[reserve]].
 struct Section {
   std::string origin;
   Arguments arguments;
@@ -76,6 +81,8 @@ struct Section {
   std::vector<std::string> withdrawn;
   /// FILE:LINE for each option.
   std::map<std::string, std::string> origins;
+  /// The [[reserve]] that it names.
+  std::string own_booking;
 
   const std::string& origin_of(const std::string& option) const {
     return origins.contains(option) ? origins.at(option) : origin;
@@ -110,7 +117,7 @@ std::vector<std::string> values_of(const Option& option, const toml::node& value
   }
   if (option.name == "array") return {fmt::to_string(fmt::join(values, ","))};
   // As text it would pass for a duration.
-  if (option.name == "deadline" && value.is_time()) values.front().resize(5);
+  if ((option.name == "deadline" || option.name == "start") && value.is_time()) values.front().resize(5);
   return values;
 }
 
@@ -145,10 +152,93 @@ void read_key(const std::string& file, const toml::key& key, const toml::node& v
   section.arguments.options[option.name] = values;
 }
 
+Section read_booking(const std::string& file, const toml::table& table) {
+  Keys keys{{"name", {"name", "NAME"}}};
+  for (const Option& option : slot_options()) keys[option.name] = option;
+  Section section{.origin = fmt::format("{}:{}", file, table.source().begin.line)};
+  for (const auto& [key, value] : table) {
+    const std::string name = option_name(key.str());
+    const std::string& origin = section.origins[name] = fmt::format("{}:{}", file, key.source().begin.line);
+    if (!keys.contains(name)) {
+      section.reject(
+          name,
+          fmt::format(
+              "a [[reserve]] has no key {}; {}", key.str(),
+              suggestion(name, keys, "it has name, cpus, start and for, and takes the rest from its tasks")));
+    }
+    section.arguments.options[name] =
+        values_of(keys.at(name), value, fmt::format("{}: {}", origin, key.str()));
+  }
+  if (!section.arguments.has("name") || !section.arguments.has("start") || !section.arguments.has("for"))
+    section.reject(
+        "", R"(a [[reserve]] needs name, start and for, as in name = "night", start = "18:00", for = "2h")");
+  return section;
+}
+
+/// By name.
+using Bookings = std::map<std::string, Section>;
+
+Bookings read_bookings(const std::string& file, const toml::node& value) {
+  if (!value.is_array_of_tables()) {
+    throw Error(Fault::input, fmt::format("{}:{}: start each booking with [[reserve]], in double brackets",
+                                          file, value.source().begin.line));
+  }
+  Bookings bookings;
+  for (const toml::node& table : *value.as_array()) {
+    const Section section = read_booking(file, *table.as_table());
+    const std::string name = *section.arguments.value("name");
+    if (name.empty() || name.size() > limits::name_bytes || name == "none" || booking_number(name))
+      section.reject("name", "that cannot name a [[reserve]]; give a short word that is not an id, nor none");
+    if (!bookings.emplace(name, section).second)
+      section.reject("name", fmt::format("another [[reserve]] is named {} too; rename one of them", name));
+    if (bookings.size() > most_bookings)
+      section.reject("", fmt::format("a workflow may make {} bookings; let tasks share them", most_bookings));
+  }
+  return bookings;
+}
+
+/// Takes the names of the file's own bookings out of the options, where only ids can stand.
+void set_own_bookings_apart(std::vector<Section>& sections, const Bookings& bookings) {
+  for (Section& section : sections) {
+    const std::string name = section.arguments.value("reservation").value_or("none");
+    if (bookings.contains(name)) {
+      section.own_booking = name;
+      section.arguments.options.erase("reservation");
+    } else if (name != "none" && !booking_number(name)) {
+      section.reject("reservation",
+                     fmt::format("there is no [[reserve]] named {}; {}", name,
+                                 suggestion(name, bookings, "add one, or give an id from `souk reserve`")));
+    }
+  }
+  for (const auto& [name, booking] : bookings) {
+    if (std::ranges::count(sections, name, &Section::own_booking) == 0)
+      booking.reject("", fmt::format(R"(no task uses this booking; give one reservation = "{}")", name));
+  }
+}
+
+/// Leaves out those that the command line or the tasks have overridden everywhere.
+void add_bookings(const Bookings& bookings, JobDraft& draft) {
+  const std::vector<Step>& steps = draft.job.workflow->steps;
+  for (const auto& entry : bookings) {
+    const BookingDraft booking{entry.first, entry.second.origin, entry.second.arguments};
+    const auto uses_it = [&](const Step& step) { return step.spec.recipe.needs.reservation == booking.name; };
+    if (std::ranges::any_of(steps, uses_it)) {
+      entry.second.blame([&] { order_for(booking, steps); });
+      draft.bookings.push_back(booking);
+    } else if (std::string& name = draft.job.spec.recipe.needs.reservation; name == booking.name) {
+      name.clear();
+    }
+  }
+}
+
 /// The first is the top of the file.
-std::vector<Section> read_sections(const std::string& file, std::string_view content) {
+std::vector<Section> read_sections(const std::string& file, std::string_view content, Bookings& bookings) {
   std::vector<Section> sections{{.origin = file}};
   for (const auto& [key, value] : parse_toml(file, content)) {
+    if (option_name(key.str()) == "reserve") {
+      bookings = read_bookings(file, value);
+      continue;
+    }
     if (option_name(key.str()) != "task") {
       read_key(file, key, value, false, sections.front());
       continue;
@@ -165,6 +255,7 @@ std::vector<Section> read_sections(const std::string& file, std::string_view con
   }
   if (sections.size() == 1)
     throw Error(Fault::input, file + " has no tasks; start each with a line [[task]]");
+  set_own_bookings_apart(sections, bookings);
   return sections;
 }
 
@@ -232,6 +323,7 @@ StepDraft draft_step(const Section& task, const JobSpec& job, const JobSpec& def
     recipe.limits.checkpoints = false;
     recipe.limits.checkpoint_every = ProcessLimits().checkpoint_every;
   }
+  if (!task.own_booking.empty()) recipe.needs.reservation = task.own_booking;
   set_command(task, recipe);
   task.blame([&] {
     apply_to_step(task.arguments, job, step);
@@ -286,11 +378,13 @@ JobDraft describe_workflow(const std::string& file, std::string_view content, co
       throw Error(Fault::input, fmt::format("--{} does not go with a workflow; make it a key of a task in {}",
                                             option.name, file));
   }
-  const std::vector<Section> sections = read_sections(file, content);
+  Bookings bookings;
+  const std::vector<Section> sections = read_sections(file, content, bookings);
   const Section& top = sections.front();
   JobSpec job = new_job({file});
   job.name = std::filesystem::path(job.name).stem();
   top.blame([&] { apply_job_options(top.arguments, job); });
+  if (!top.own_booking.empty()) job.recipe.needs.reservation = top.own_booking;
   apply_job_options(arguments, job);
   const JobSpec defaults = defaults_from(job);
   // Files are each step's own business.
@@ -308,6 +402,7 @@ JobDraft describe_workflow(const std::string& file, std::string_view content, co
     job.recipe.needs.directory.reset();
   JobDraft draft = link_steps(std::move(job), std::move(drafts));
   draft.after = (arguments.has("after") ? arguments : top.arguments).values("after");
+  add_bookings(bookings, draft);
   return draft;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include "agents/booking/reckoning.hpp"
 #include "agents/desk/desk_agent.hpp"
 #include "platform/content/disk_volume.hpp"
 #include "platform/process/private_directory.hpp"
@@ -51,7 +52,9 @@ void prepare(const StateDirectory& copy, const fs::path& file) {
   SqliteStore store(copy.store_file(), [] {});
   const std::optional<Identity> identity = stored_identity(store);
   if (!identity) throw not_a_backup();
-  store.submit(prepare_restored_jobs(store, node_id_of(identity->keys.public_key)));
+  const NodeId node = node_id_of(identity->keys.public_key);
+  store.submit(prepare_restored_jobs(store, node));
+  store.submit(prepare_restored_bookings(store, node));
   store.flush();
 }
 

@@ -4,6 +4,7 @@
 
 #include "platform/core/version.hpp"
 #include "tools/cli/listings.hpp"
+#include "tools/client/reservations.hpp"
 #include "tools/dashboard/access.hpp"
 #include "tools/dashboard/assets.hpp"
 #include "tools/dashboard/job_reports.hpp"
@@ -58,10 +59,8 @@ Json fetch_nodes(Connection& connection) {
 }
 
 Json fetch_reservations(Connection& connection) {
-  const auto list =
-      connection.ask<BookingList>(address_at(connection.self(), kinds::booking), ListBookings{});
   Json bookings = Json::array();
-  for (const reservation::Booking& booking : list.bookings)
+  for (const reservation::Booking& booking : list_bookings(connection))
     bookings.push_back(json_of_booking(connection, booking));
   return bookings;
 }

@@ -10,7 +10,7 @@
 
 #include "platform/core/descriptor.hpp"
 #include "tools/client/quantities.hpp"
-#include "tools/daemon/spawn.hpp"
+#include "tools/client/spawn.hpp"
 
 namespace souk {
 namespace {

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "platform/core/log.hpp"
+#include "tools/client/spawn.hpp"
 #include "tools/daemon/batch/pilot_script.hpp"
-#include "tools/daemon/spawn.hpp"
 
 namespace souk {
 namespace {

@@ -1,6 +1,6 @@
 #include "tools/sim/faults/bookers.hpp"
 
-#include "agents/booking/names.hpp"
+#include "agents/bank/standings.hpp"
 #include "agents/resource/booked_cores.hpp"
 #include "tools/sim/faults/treasury.hpp"
 
@@ -60,12 +60,13 @@ void Bookers::reserve(PlannedJob& job) {
   site_.narrate("{} cores are asked for at {}", order.slot.cores, site_.node(host.id()).name);
   const bool is_near = order.slot.start < host.clock().wall() + 1min &&
                        site_.world().count_of("wall clock a month ahead") == 0;
+  order.is_for_job = site_.random().chance(0.3);
   host.client().account = order.needs.account;
   host.client().call(address_at(host.id(), kinds::booking), order,
-                     [this, &host, &job, is_near](const Envelope& answer) {
+                     [this, &host, &job, is_near, is_for_job = order.is_for_job](const Envelope& answer) {
                        dispatch<BookingList>(answer, [&](const BookingList& list) {
                          const Booking& booking = list.bookings.at(0);
-                         acknowledged_.insert(booking.name());
+                         if (!is_for_job) acknowledged_.insert(booking.name());
                          const bool is_used = is_near && job.submitted_at == 0s && !job.submission.workflow;
                          if (is_used) job.submission.spec.recipe.needs.reservation = booking.name();
                          if (!is_used && site_.random().chance(0.6))
@@ -79,20 +80,18 @@ void Bookers::reserve(PlannedJob& job) {
 void Bookers::meddle(VirtualHost& home, const Booking& booking) {
   if (!home.is_up()) return;
   const Address agent = address_at(home.id(), kinds::booking);
-  const std::uint64_t number = booking_number(booking.name()).value_or(0);
   home.client().account = booking.account();
-  site_.random().chance(0.7) ? home.client().call(agent, ChangeBooking{number, draw_slot(home)})
-                             : home.client().call(agent, CancelBooking{number});
+  site_.random().chance(0.7) ? home.client().call(agent, ChangeBooking{booking.name(), draw_slot(home)})
+                             : home.client().call(agent, CancelBooking{booking.name()});
   mischief_.lie_in_wait();
 }
 
 std::vector<Bookers::Made> Bookers::stored_bookings() {
   std::vector<Made> all;
   for (VirtualHost& host : site_.hosts()) {
-    Records(host.disk(), address_at(host.id(), kinds::booking).agent)
-        .for_each<BookingRecord>(booking_table, [&](const BookingRecord& record) {
-          all.push_back({&host, record});
-        });
+    for (const BookingRecord& record : souk::stored_bookings(host.disk(), host.id())) {
+      if (!record.heir_has_it) all.push_back({&host, record});
+    }
   }
   return all;
 }
@@ -107,8 +106,14 @@ std::string Bookers::discrepancy() {
   // start.
   const bool may_have_dropped = site_.world().count_of("wall clock a month ahead") > 0;
   std::map<JobId, Tab> tabs = tabs_of_bank(site_);
+  std::set<std::string> names;
   for (const auto& [home, record] : stored_bookings()) {
     const Booking& booking = record.booking;
+    if (record.heir) return booking.name() + " is on its way to another home";
+    require(names.insert(booking.name()).second, "{} has two homes", booking.name());
+    if (booking.is_open() && record.moves > 0 && !Records(home->disk(), bank_id(0)).packed_agent())
+      return booking.name() + " has not followed the bank";
+    if (booking.is_open() && record.tie && record.tie->job) return booking.name() + " has outlived its job";
     if (!is_whole(booking)) return booking.name() + " is half made";
     for (std::uint32_t number = 0; number < booking.parts().size(); ++number) {
       const Part& part = booking.parts()[number];
@@ -119,7 +124,7 @@ std::string Bookers::discrepancy() {
     }
     const std::vector<reservation::Dealing> dealings = booking.dealings();
     for (std::size_t index = 0; index < dealings.size(); ++index) {
-      const Tab& tab = tabs[tab_of_booking(home->id(), record.number, index)];
+      const Tab& tab = tabs[tab_of_booking(record.origin, record.number, index)];
       // A deposit is held only as far as its owner's balance goes.
       const bool is_held = index == 0 ? tab.held == dealings[index].hold : tab.held <= dealings[index].hold;
       if (!is_held || total_of(tab.paid) != total_of(dealings[index].charges))
@@ -146,7 +151,7 @@ void Bookers::check_and_cancel() {
     if (booking.status() != reservation::Status::refused) acknowledged_.erase(booking.name());
     if (!booking.is_open()) continue;
     home->client().account = booking.account();
-    home->client().ask(address_at(home->id(), kinds::booking), CancelBooking{record.number});
+    home->client().ask(address_at(home->id(), kinds::booking), CancelBooking{booking.name()});
   }
   require(acknowledged_.empty(), "an acknowledged booking is lost");
   await_agreement();

@@ -179,7 +179,7 @@ bool Season::deliver(Customer& customer) {
     } else if (!part.is_agreed() || (part.is_live() && part.is_in_breach())) {
       const bool agrees = node.diary.commit(booking.commitment(number), limit_, wall());
       has_changed |= booking.answer(number, part.hold.stage, agrees ? Fate::none : Fate::bumped);
-      node.diary.tidy(wall(), [](const std::string& /*any*/) { return false; });
+      node.diary.tidy(wall(), [](NodeId /*home*/) { return false; });
     }
   }
   return has_changed;
