@@ -1,4 +1,4 @@
-"""A private Slurm cluster on hosts made of namespaces: a login host with the controller, and one to compute."""
+"""A private Slurm cluster on two hosts made of namespaces: one with the controller, and one to compute."""
 import subprocess
 
 from harness import as_words, wait_until
