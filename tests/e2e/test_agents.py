@@ -7,7 +7,6 @@ from pathlib import Path
 from harness import HOLD, PATIENCE, SOUK, GridTest, shell, wait_until
 
 BUILD = Path(SOUK).parents[1]
-SOURCE = Path(__file__).resolve().parents[2]
 
 
 def agent(name, *arguments):
@@ -24,27 +23,6 @@ def on(node):
 
 def price_on(home, name):
     return next(round(node["price"], 6) for node in home.json("nodes") if node["name"] == name)
-
-
-class AgentPackage(GridTest):
-    def test_an_agent_built_outside_gives_the_same_answer_moved_ten_times_as_unmoved(self):
-        project = shutil.copytree(SOURCE / "examples/agents/first", self.root / "project")
-        prefix = self.root / "prefix"
-        for words in (["--install", BUILD, "--prefix", prefix],
-                      ["-S", project, "-B", project / "build", f"-DCMAKE_PREFIX_PATH={prefix}"],
-                      ["--build", project / "build"]):
-            ended = subprocess.run(["cmake", *words], capture_output=True, text=True, timeout=3 * PATIENCE)
-            self.assertEqual(ended.returncode, 0, ended.stdout + ended.stderr)
-        library = project / "build/libwanderer.so"
-        home = self.node("home", cpus=0)
-        jobs = [home.submit(*on("a"), "--agent", library, "--", *route) for route in ([], ["b", "a"])]
-        shutil.rmtree(project)
-        for name in "ba":
-            self.node(name, join=home)
-        home.souk("wait", *jobs)
-        total = sum(number * number for number in range(1_000_001))
-        self.assertEqual([home.text("logs", job) for job in jobs],
-                         [f"{total} after 0 moves", f"{total} after 10 moves"])
 
 
 class AgentExamples(GridTest):

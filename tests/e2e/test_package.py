@@ -1,13 +1,12 @@
 """The installed package, as a project outside the checkout uses it."""
 import re
 import shutil
-import subprocess
+import tempfile
 from pathlib import Path
 from unittest import mock
 
-from harness import PATIENCE, SOUK, GridTest
-
-BUILD = Path(SOUK).parents[1]
+from harness import GridTest
+from installation import BUILD, SOURCE, call
 
 TOUR = """1 pair 1 1 1
 0 a 0 \\(\\)
@@ -29,28 +28,41 @@ cancelled 1
 
 
 class Package(GridTest):
-    def call(self, *words, **keywords):
-        result = subprocess.run(words, capture_output=True, text=True, timeout=5 * PATIENCE, cwd=self.work,
-                                **keywords)
-        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        return result.stdout
+    prefix: Path
+    built: Path
 
-    def build_outside(self, prefix):
-        shutil.copytree(Path(__file__).parent / "outside", self.root / "outside")
+    @classmethod
+    def setUpClass(cls):
+        """Installs into a prefix, moves that, and builds one project against it for all the tests."""
+        root = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="souk-")))
+        call("cmake", "--install", BUILD, "--prefix", root / "first")
+        cls.prefix, cls.built = (root / "first").rename(root / "moved here"), root / "built"
+        project = shutil.copytree(SOURCE / "tests/e2e/outside", root / "outside")
+        shutil.copytree(SOURCE / "examples/agents/first", project / "first")
         # Libraries that were built with a sanitizer link only with its flags.
         cache = (BUILD / "CMakeCache.txt").read_text()
         settings = re.findall(r"^CMAKE_CXX_(?:COMPILER|FLAGS):.*", cache, re.MULTILINE)
-        self.call("cmake", "-G", "Ninja", "-S", self.root / "outside", "-B", self.root / "built",
-                  f"-DCMAKE_PREFIX_PATH={prefix}", *(f"-D{setting}" for setting in settings))
-        self.call("cmake", "--build", self.root / "built")
-        return self.root / "built"
+        call("cmake", "-G", "Ninja", "-S", project, "-B", cls.built, f"-DCMAKE_PREFIX_PATH={cls.prefix}",
+             *(f"-D{setting}" for setting in settings))
+        call("cmake", "--build", cls.built)
+
+    def test_an_agent_built_outside_gives_the_same_answer_moved_ten_times_as_unmoved(self):
+        library = Path(shutil.copy(self.built / "first/libwanderer.so", self.root))
+        home = self.node("home", cpus=0)
+        jobs = [home.submit("--require", "name=a", "--agent", library, "--", *route)
+                for route in ([], ["b", "a"])]
+        library.unlink()
+        for name in "ba":
+            self.node(name, join=home)
+        home.souk("wait", *jobs)
+        total = sum(number * number for number in range(1_000_001))
+        self.assertEqual([home.text("logs", job) for job in jobs],
+                         [f"{total} after 0 moves", f"{total} after 10 moves"])
 
     def test_a_project_builds_and_runs_against_a_prefix_that_has_been_moved(self):
-        self.call("cmake", "--install", BUILD, "--prefix", self.root / "first")
-        prefix = (self.root / "first").rename(self.root / "moved here")
+        prefix, built = self.prefix, self.built
         for file in prefix.rglob("*.cmake"):
             self.assertNotIn(str(BUILD.parent), file.read_text(), file)
-        built = self.build_outside(prefix)
         self.enterContext(mock.patch("harness.SOUK", str(prefix / "bin/souk")))
         home, _ = self.grid("a")
         self.assertIn("forecast", home.text("sim", "--help"))
@@ -58,7 +70,7 @@ class Package(GridTest):
         (self.work / "in.txt").write_text("staged")
         (self.work / "flow.toml").write_text(
             "[[task]]\nname = 'copy'\nshell = 'cp in.txt flow.txt'\ninputs = 'in.txt'\noutputs = '*w.txt'")
-        toured = self.call(built / "tour", home.directory, env={"PATH": "/usr/bin:/bin"})
+        toured = call(built / "tour", home.directory, cwd=self.work, env={"PATH": "/usr/bin:/bin"})
         self.assertRegex(toured, rf"\A{TOUR}\Z")
         self.assertEqual(self.lines_of("out.txt") + self.lines_of("flow.txt"), ["staged"] * 2)
         self.node("b", join=home)

@@ -7,5 +7,8 @@ find_package(Souk 0.1 REQUIRED)
 add_executable(tour tour.cpp)
 target_link_libraries(tour PRIVATE souk::client)
 
+# The test copies examples/agents/first here.
+add_subdirectory(first)
+
 add_library(hopper MODULE hopper.cpp)
 target_link_libraries(hopper PRIVATE souk::agent)
