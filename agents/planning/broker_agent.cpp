@@ -186,6 +186,8 @@ void BrokerAgent::settle(Context& context) {
       if (lane.child == 0) context.notify({context.node(), lane}, Place{});
     }
   }
+  if (context.now() < plan_at_) return context.wake_at(plan_at_);
+  Duration pause{};
   // One pool at a time: the jobs answer what is placed, and the next pool plans on what they say.
   for (std::size_t turn = 0; turn < served_.size(); ++turn) {
     served_.push_back(served_.front());
@@ -194,7 +196,9 @@ void BrokerAgent::settle(Context& context) {
     for (const Lane& lane : order.pool.take_shoppers_to_tell()) send_survey(context, lane);
     if (carry_out(context, order.pool.plan(context.now()))) return context.wake_at(context.now() + 10ms);
     if (order.discovery) order.discovery->settle(context, order.pool);
+    pause = std::max(pause, order.pool.pause_between_plans());
   }
+  plan_at_ = context.now() + pause;
 }
 
 }  // namespace souk

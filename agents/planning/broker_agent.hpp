@@ -65,6 +65,7 @@ class BrokerAgent final : public Agent {
   std::deque<Token> served_;
   std::deque<Token> line_;
   Instant poll_at_;
+  Instant plan_at_;
 };
 
 }  // namespace souk

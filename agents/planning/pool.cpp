@@ -317,12 +317,14 @@ std::vector<Pool::Candidate> Pool::survey(Instant now, Decisions& decisions) con
   return candidates;
 }
 
+Duration Pool::pause_between_plans() const {
+  const bool is_dear = wants_offers() && supplies_.size() > many_nodes;
+  return is_dear ? static_cast<std::int64_t>(supplies_.size()) * plan_interval_a_node : 0s;
+}
+
 Decisions Pool::plan(Instant now) {
   Decisions decisions;
   if (!wants_offers()) return decisions;
-  if (now < plan_at_) return {.review_at = plan_at_};
-  if (supplies_.size() > many_nodes)
-    plan_at_ = now + static_cast<std::int64_t>(supplies_.size()) * plan_interval_a_node;
   health_.absolve_if_all_fail(suppliers());
   std::vector<Candidate> candidates = survey(now, decisions);
   place(candidates, now, decisions);

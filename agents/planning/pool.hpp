@@ -54,6 +54,8 @@ class Pool {
 
   /// Counts what it places as no longer queued, until the job says otherwise.
   Decisions plan(Instant now);
+  /// A plan looks at every offer, so with many it is not made for each report.
+  Duration pause_between_plans() const;
 
   bool has_queued() const { return !line_.empty(); }
   /// Whether another offer could be put to use.
@@ -148,7 +150,7 @@ class Pool {
   std::map<NodeId, double> cores_;
   /// Agents with tasks that could be better off elsewhere.
   std::set<std::pair<JobId, Epoch>> movable_;
-  Instant plan_at_;
+
   Instant recall_at_;
   std::set<JobId> shoppers_;
   std::set<JobId> eager_shoppers_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "agents/planning/historian_agent.hpp"
+#include "agents/protocol/guest_protocol.hpp"
 #include "agents/request/job_view.hpp"
 #include "agents/request/line_pages.hpp"
 
@@ -59,7 +60,8 @@ void RequestAgent::begin(Context& context, Newborn newborn) {
   submitter_ = newborn.submitter;
   acknowledge(context);
   if (!steps_.is_workflow()) ask_for_predictions(context);
-  is_stored_ = !spec_.has_lines && !steps_.is_workflow();
+  // Until the job is on disk its number may be given again, and a guest host would keep this one's charter.
+  is_stored_ = !spec_.has_lines && !steps_.is_workflow() && !runs_agent(spec_.recipe);
   if (!is_stored_) context.send(context.self(), Committed{});
 }
 

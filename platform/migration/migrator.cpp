@@ -76,7 +76,8 @@ bool Migrator::is_frozen(const AgentId& id) const {
 
 void Migrator::hold(Envelope envelope) {
   std::vector<Envelope>& held = departures_.at(envelope.to.agent).held;
-  if (held.size() < max_held_mail) held.push_back(std::move(envelope));
+  // Nobody would repeat what the agent has sent itself.
+  if (held.size() < max_held_mail || envelope.from == envelope.to) held.push_back(std::move(envelope));
 }
 
 Migrator::Trail Migrator::trail_of(const AgentId& id) const {

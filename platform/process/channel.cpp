@@ -59,8 +59,9 @@ void Channel::send(MessageType type, std::string_view body, bool last) {
 }
 
 void Channel::write_pending() {
-  written_ += std::max<ssize_t>(
-      0, ::send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, send_flags));
+  const ssize_t count = ::send(socket_.get(), &outgoing_[written_], outgoing_.size() - written_, send_flags);
+  if (count < 0 && errno != EAGAIN) hang_up();
+  written_ += std::max<ssize_t>(0, count);
   if (written_ < outgoing_.size() / 2) return;
   outgoing_ = outgoing_.substr(std::exchange(written_, 0));
   if (outgoing_.empty()) poller_.watch_for_room(socket_.get(), false);
