@@ -58,6 +58,8 @@ std::string objection_to_placeholders(const JobSpec& spec) {
 std::string objection_to_agent(const Recipe& recipe) {
   if (!runs_agent(recipe)) return {};
   if (recipe.inputs.empty() || !recipe.limits.checkpoints) return "--agent is an option; put it before --";
+  if (recipe.needs.requirements.gpus > 0)
+    return "the tasks of an agent share their processes, so they take no --gpus";
   const auto varies = [](const Bytes& input) { return !placeholders_in(input).empty(); };
   if (std::ranges::none_of(recipe.inputs, varies)) return {};
   return "the tasks of an agent share their inputs, so those take no placeholders; stage in the files of "

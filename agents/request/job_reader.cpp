@@ -77,6 +77,9 @@ JobReader::Page JobReader::read_page(TaskIndex from, TaskIndex until) const {
       Task& task = page.tasks[run->first];
       task.result.state = posting.lapsed ? idle().state : State::running;
       task.result.node = posting.node;
+      if (!posting.lapsed && posting.paused.contains(run->first))
+        task.result.cause.detail =
+            posting.owner_first ? "paused for the node's owner" : "paused for other bidders";
       task.result.usage.started = task.result.usage.started.value_or(run->second);
       ++task.result.attempts;
       task.output.extend({posting.epoch, {still_growing, still_growing}});

@@ -20,6 +20,8 @@ Labels without_services(Labels labels) {
 void ResourceAgent::start(Context& context) {
   drain_ = context.records().get<SetDrain>(drain_table, {}).value_or(SetDrain{});
   lookout_.start(context);
+  deference_.start(context);
+  follow_host(context);
   booked_.load(context.records());
   departure_.start(context);
   advertiser_.set_closing_time(departure_.closing_time());
@@ -32,6 +34,8 @@ void ResourceAgent::start(Context& context) {
 
 void ResourceAgent::receive(Context& context, const Envelope& envelope) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
+  deference_.receive(context, envelope);
+  speedometer_.receive(context, envelope);
   if (lookout_.receive(context, envelope)) return advertiser_.set_outlook(lookout_.outlook());
   if (gateway_ && gateway_->receive(context, envelope)) return;
   const bool handled =
@@ -46,7 +50,7 @@ void ResourceAgent::receive(Context& context, const Envelope& envelope) {
 }
 
 void ResourceAgent::on(Context& context, const Address& from, const Claim& claim) {
-  const bool fits = misfit({claim.cpus, claim.memory}, profile_.capacity, {}).empty();
+  const bool fits = misfit({claim.cpus, claim.memory, {}, claim.gpus}, profile_.capacity, {}).empty();
   const bool welcome = fits && is_on_sale();
   Claim honoured = claim;
   if (!welcome) honoured.waiting = 0;
@@ -112,6 +116,16 @@ void ResourceAgent::follow_departure(Context& context) {
   apply_drain(context);
 }
 
+void ResourceAgent::follow_host(Context& context) {
+  deference_.settle(context);
+  advertiser_.set_pause(deference_.pause());
+  if (enforcer_.withhold(deference_.withheld(), context.now())) advertiser_.note_trade();
+  if (!profile_.measures_speed) return;
+  speedometer_.settle(context);
+  if (std::exchange(profile_.capacity.speed, speedometer_.speed()) != speedometer_.speed())
+    advertiser_.note_trade();
+}
+
 void ResourceAgent::apply_drain(Context& context) {
   const SetDrain order = drain();
   advertiser_.set_closure(shutting_down_    ? "is stopping"
@@ -153,6 +167,10 @@ bool ResourceAgent::try_to_answer(Context& context, const OpenInquiry& open) {
                  .floor = profile_.floor_price.value_or(0),
                  .default_bid = enforcer_.default_bid(open.inquiry.needs ? open.inquiry.needs->account : ""),
                  .outlook = lookout_.outlook(),
+                 .gpu_names = profile_.gpu_names,
+                 .busy_gpus = enforcer_.busy_gpus(),
+                 .pause = std::string(deference_.pause()),
+                 .yielded = deference_.yielded(),
                  .time_left = advertiser_.time_left(context.now()),
                  .batch = std::move(batch),
                  .bookings = homes_.bookings});
@@ -164,13 +182,13 @@ void ResourceAgent::keep_registered(Context& context) {
   const auto free_cores =
       static_cast<std::uint32_t>(std::max(0.0, capacity.cpus - enforcer_.cores_wanted())) +
       (gateway_ ? gateway_->free_cores() : 0);
-  const auto terms = is_on_sale() && (capacity.cpus > 0 || gateway_)
+  const auto terms = is_on_sale() && ((capacity.cpus > 0 && deference_.pause().empty()) || gateway_)
                          ? std::optional(std::pair(free_cores, enforcer_.trade().price))
                          : std::nullopt;
   if (std::exchange(registered_, terms) == terms) return;
   Register registration;
   if (terms) {
-    registration.summary = Summary::of_node({capacity.cpus, capacity.memory}, profile_.labels);
+    registration.summary = Summary::of_node({capacity.cpus, capacity.memory, capacity.gpus}, profile_.labels);
     if (gateway_) registration.summary.add(gateway_->summary(context.roster()));
     std::tie(registration.summary.free_cores, registration.summary.lowest_price) = *terms;
   }
@@ -179,6 +197,7 @@ void ResourceAgent::keep_registered(Context& context) {
 
 void ResourceAgent::settle(Context& context) {
   if (pricing_.follow_roster(context)) advertiser_.note_trade();
+  follow_host(context);
   booked_.settle(context);
   if (gateway_) gateway_->settle(context);
   if (profile_.is_transient()) follow_departure(context);

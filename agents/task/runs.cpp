@@ -96,6 +96,7 @@ void Runs::set_pace(Context& context, std::uint64_t number, Run& run, Pace pace)
   run.progress = run.progress_at(context.now());
   run.paced_at = context.now();
   run.pace = pace;
+  run.paused_at = pace == Pace::running ? never : std::min(run.paused_at, context.now());
   context.notify(runner(context), SteerProcess{number, pace != Pace::running, lease_end_});
 }
 
@@ -256,6 +257,20 @@ std::map<TaskIndex, WallTime> Runs::started() const {
   std::map<TaskIndex, WallTime> tasks;
   for (const auto& [number, run] : runs_) tasks[run.task] = run.started;
   return tasks;
+}
+
+RangeSet Runs::paused_since(Instant time) const {
+  RangeSet tasks;
+  for (const auto& [number, run] : runs_) {
+    if (run.paused_at <= time && !run.stopping && !run.result) tasks.insert(run.task);
+  }
+  return tasks;
+}
+
+bool Runs::have_all_waited_more_than_run(Instant now, Duration least) const {
+  return std::ranges::all_of(runs_, [&](const auto& entry) {
+    return entry.second.paused_at < now - std::max(entry.second.progress, least);
+  });
 }
 
 Duration Runs::least_progress(Instant now) const {

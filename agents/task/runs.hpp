@@ -46,6 +46,10 @@ class Runs {
 
   void count_into(Claim& claim) const;
   std::map<TaskIndex, WallTime> started() const;
+  /// Those that have been paused from then until now.
+  RangeSet paused_since(Instant time) const;
+  /// Whether each has been paused for longer than it has run, and than `least`.
+  bool have_all_waited_more_than_run(Instant now, Duration least) const;
   Duration least_progress(Instant now) const;
   std::size_t size() const { return runs_.size(); }
   bool is_empty() const { return runs_.empty(); }
@@ -68,6 +72,7 @@ class Runs {
     /// Its run time up to its last change of pace.
     Duration progress{};
     Instant paced_at;
+    Instant paused_at = never;
     /// Zero if it has none, or no longer.
     std::uint64_t workspace = 0;
     bool is_harvesting = false;

@@ -15,6 +15,9 @@ constexpr Duration longest_wait_for_home = 14 * 24h;
 constexpr Duration patience_of_stopping_node = 2s;
 constexpr std::size_t max_draining_runs = 8;
 constexpr Duration least_cost_of_move = 2s;
+/// Shares are kept by shorter pauses, which are no news.
+constexpr Duration notable_pause = 1s;
+constexpr Duration patience_with_owner = 1min;
 constexpr double assumed_bytes_a_second = 10e6;
 
 /// The tasks of an agent all read the same files of earlier steps, which their base has before they start.
@@ -106,7 +109,7 @@ void TaskAgent::on(Context& context, const Address& /*from*/, const Receipt& rec
 }
 
 void TaskAgent::on(Context& context, const Address& from, const Recall& recall) {
-  if (recall.vacate) return on(context, from, Vacate{});
+  if (recall.vacate) return on(context, from, Vacate{should_start_afresh(context.now())});
   if (course_ == Course::parked || grant_.tasks.take_highest(recall.count).empty()) return;
   context.tally("tasks handed back");
   outbox_.schedule(context.now());
@@ -201,6 +204,7 @@ RangeSet TaskAgent::startable(Instant now) const {
 
 void TaskAgent::on(Context& context, const Address& /*from*/, const Allotment& allotment) {
   if (allotment.evict_one) return runs_.evict_one(context, allotment.running);
+  owner_first_ = allotment.owner_first;
   const RangeSet starting =
       startable(context.now()).take_lowest(runs_.run_at_most(context, allotment.running));
   starting.for_each([&](TaskIndex task) { runs_.start(context, task, preparations_.take(task)); });
@@ -244,13 +248,32 @@ void TaskAgent::keep_lease(Context& context) {
   if (now > heard_at_ + (holds_work ? longest_wait_for_home : 3 * grant_.lease)) dismiss(context);
 }
 
+/// Tasks that cannot checkpoint wait for the node's owner until that has cost as much as their work is worth.
+bool TaskAgent::should_start_afresh(Instant now) const {
+  return owner_first_ && claimed_.paused > 0 && runs_.have_all_waited_more_than_run(now, patience_with_owner);
+}
+
+void TaskAgent::note_pauses(Context& context) {
+  if (claimed_.paused == 0 && shown_paused_.first.empty()) return;
+  RangeSet paused = runs_.paused_since(context.now() - notable_pause);
+  if (paused.size() < claimed_.paused) context.wake_at(context.now() + notable_pause / 2);
+  const bool is_for_owner = owner_first_ && !paused.empty();
+  std::pair present(std::move(paused), is_for_owner);
+  if (present == shown_paused_) return;
+  shown_paused_ = std::move(present);
+  outbox_.schedule(context.now());
+}
+
 /// As in renting skis: it moves once staying has cost as much as moving would, and more warily each time.
 bool TaskAgent::is_restless(Instant now) const {
-  if (!grant_.recipe.limits.checkpoints || now > last_outbid_at_ + 2s) return false;
+  if (!grant_.recipe.limits.checkpoints) return should_start_afresh(now);
+  const bool waits_for_owner = owner_first_ && claimed_.paused > 0;
+  if (!waits_for_owner && now > last_outbid_at_ + 2s) return false;
   double bytes = 0;
   for (const auto& [task, past] : grant_.pasts) bytes += static_cast<double>(past.checkpoint.size());
   const Duration cost = least_cost_of_move + from_seconds(2 * bytes / assumed_bytes_a_second);
-  return time_outbid_ > cost * (1 + grant_.moves);
+  const Duration uncounted = waits_for_owner ? now - claimed_at_ : 0s;
+  return time_outbid_ + uncounted > cost * (1 + grant_.moves);
 }
 
 bool TaskAgent::claim(Context& context) {
@@ -265,6 +288,7 @@ bool TaskAgent::claim(Context& context) {
   claim.checkpoints = grant_.recipe.limits.checkpoints;
   claim.account = grant_.recipe.needs.account;
   claim.reservation = grant_.recipe.needs.reservation;
+  claim.gpus = task.gpus;
   claim.watches_rivals = haggler_.watches_rivals();
   runs_.count_into(claim);
   if (std::exchange(claim_is_known_, true) && claim == claimed_) return false;
@@ -285,7 +309,9 @@ void TaskAgent::report(Context& context) {
        .progress = runs_.least_progress(context.now()),
        .fetching = std::min<std::uint64_t>(
            preparations_.preparing(), grant_.slots - std::min<std::uint64_t>(grant_.slots, runs_.size())),
-       .shipping = preparations_.take_shipping()});
+       .shipping = preparations_.take_shipping(),
+       .paused = shown_paused_.first,
+       .owner_first = shown_paused_.second});
 }
 
 void TaskAgent::settle(Context& context) {
@@ -306,6 +332,7 @@ void TaskAgent::settle(Context& context) {
   // A claim is answered with the bill up to now, which the report should carry.
   const bool awaits_bill = claim(context) && haggler_.bill();
   if (course_ != Course::dismissed) {
+    note_pauses(context);
     if (now >= outbox_.due_at() && !awaits_bill) report(context);
     schedule_receipts(now);
     context.wake_at(outbox_.due_at());

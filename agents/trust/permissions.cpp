@@ -93,6 +93,7 @@ constexpr std::array rules{
     about_own_needs<Inquiry>(kinds::resource),
     about_own_needs<Trace>(kinds::tracer),
     Rule{SetDrain::type, kinds::resource, Who::owner_or_administrator, "drain or resume it"},
+    Rule{SetPause::type, kinds::resource, Who::owner_or_administrator, "pause or resume it"},
     Rule{Invite::type, kinds::membership, Who::administrator, "invite"},
     Rule{RemoveMember::type, kinds::membership, Who::administrator, "remove a node"},
     Rule{AskForJobs::type, kinds::desk, Who::administrator, "remove a node"},

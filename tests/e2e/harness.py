@@ -144,7 +144,9 @@ class GridTest(unittest.TestCase):
         return Node(self, name, **keywords)
 
     def node(self, name, *options, cpus=1, join=None, env=None, **keywords):
-        node = Node(self, name, ["--cpus", cpus, *options], **keywords)
+        # At low priority, tasks would wait for whatever else the machine is testing or compiling.
+        priority = [] if "--priority" in options else ["--priority", "normal"]
+        node = Node(self, name, ["--cpus", cpus, *priority, *options], **keywords)
         node.start({**(env or {}), **({"SOUK_JOIN": join.text("invite")} if join else {})})
         if join:
             join.await_state(name, "up")

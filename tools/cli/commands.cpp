@@ -54,8 +54,8 @@ std::vector<Command> all_commands() {
   add("The grid", {nodes_command(), invite_command(), deploy_command(), node_command(), dashboard_command(),
                    prices_command(), events_command(), agents_command(), route_command()});
   add("People", {login_command(), accounts_command(), account_command(), revoke_command()});
-  add("Upkeep", {drain_command(), resume_command(), remove_command(), backup_command(), restore_command(),
-                 sim_command()});
+  add("Upkeep", {pause_command(), drain_command(), resume_command(), remove_command(), backup_command(),
+                 restore_command(), sim_command()});
   return commands;
 }
 

@@ -35,6 +35,7 @@ Command revoke_command();
 Command backup_command();
 Command restore_command();
 Command drain_command();
+Command pause_command();
 Command resume_command();
 Command remove_command();
 Command nodes_command();

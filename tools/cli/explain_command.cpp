@@ -54,14 +54,21 @@ Finding judge(const Census::Entry& node, const Spec& job, const RestingNodes& re
     finding.remedy = "see `souk tasks --state failed`, and mend the node";
   } else if (finding.fits) {
     const Requirements& task = job.spec.recipe.needs.requirements;
-    const double free = report.capacity.cpus - report.trade.busy;
+    const double free = std::max(0.0, report.capacity.cpus - report.yielded - report.trade.busy);
     const bool is_full = free + weight_rounding < report.capacity.weight_of(task.cpus, task.memory);
     finding.why = is_full ? fmt::format("is busy: {:.3g} of {} cpus in use, {} at price {:.3g}",
                                         report.trade.busy, report.capacity.cpus,
                                         count_of(report.trade.bidders, "bidder"), report.trade.price)
                           : fmt::format("has room: {:.3g} of {} cpus free", free, report.capacity.cpus);
-    if (is_full && has_queued)
+    if (report.yielded > 0)
+      finding.why += fmt::format("; leaves {} to its owner", count_of(report.yielded, "core"));
+    if (report.busy_gpus + task.gpus > report.capacity.gpus) {
+      finding.why =
+          fmt::format("is busy: {} of {} in use", report.busy_gpus, count_of(report.capacity.gpus, "GPU"));
+      if (has_queued) finding.remedy = "wait, or add a node with GPUs";
+    } else if (is_full && has_queued) {
       finding.remedy = "wait, add a node, or pay for speed with --deadline, --budget or --bid";
+    }
   }
   if (running > 0) finding.why += fmt::format("; holds {}", count_of(running, "started task"));
   return finding;
@@ -108,6 +115,8 @@ std::string conclusion(const JobStatus& status, const std::string& restraint,
   if (status.home_is_full) return fmt::format("is held up: {}", full_home_advice);
   if (!restraint.empty()) return restraint;
   if (status.funding != Funding::sound) return describe_funding(status);
+  if (status.tasks.queued == 0 && status.paused > 0)
+    return fmt::format("has {} paused", count_of(status.paused, "task"));
   if (status.tasks.queued == 0) return "has no task waiting: " + summarize(status.tasks);
   const bool some_fit = std::ranges::any_of(findings, &Finding::fits);
   return fmt::format("has {} waiting, {}", count_of(status.tasks.queued, "task"),

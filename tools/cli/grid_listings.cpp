@@ -97,8 +97,8 @@ Labels other_labels_of(const NodeReport& report) {
 
 int nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
-  Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "SPEED", "PRICE", "LOAD",
-                              "TOMORROW", "FREE", "STAYS-UP", "OWNER", "ARCH", "VERSION", "LABELS"});
+  Listing listing(arguments, {"NAME", "CLUSTER", "STATE", "CPUS", "BUSY", "MEMORY", "GPUS", "SPEED", "PRICE",
+                              "LOAD", "TOMORROW", "FREE", "STAYS-UP", "OWNER", "ARCH", "VERSION", "LABELS"});
   const auto census = connection.ask<Census>(kinds::census, TakeCensus{});
   for (const Census::Entry& entry : census.nodes) {
     const auto& [node, member, report] = entry;
@@ -106,12 +106,13 @@ int nodes(const Arguments& arguments) {
     for (const auto& [key, value] : other_labels_of(report))
       labels += fmt::format("{}{}={}", labels.empty() ? "" : ",", key, value);
     const auto [load, tomorrow, free, stays_up] = to_cells(report.outlook);
-    listing.add(with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
-                                   json_of_node(entry)),
-                {member.name, member.group, name_of(report.state), std::to_string(report.capacity.cpus),
-                 figure(report.trade.busy), format_size(report.capacity.memory),
-                 figure(report.capacity.speed), figure(report.trade.price), load, tomorrow, free, stays_up,
-                 member.owner, architecture_of(report), report.version, labels});
+    listing.add(
+        with_content_usage(connection, node, arguments.has("json") && report.state != NodeState::lost,
+                           json_of_node(entry)),
+        {member.name, member.group, name_of(report.state) + (report.pause.empty() ? "" : ",paused"),
+         std::to_string(report.capacity.cpus), figure(report.trade.busy), format_size(report.capacity.memory),
+         std::to_string(report.capacity.gpus), figure(report.capacity.speed), figure(report.trade.price),
+         load, tomorrow, free, stays_up, member.owner, architecture_of(report), report.version, labels});
   }
   listing.finish();
   for (const Census::Entry& entry : census.nodes) {
@@ -226,7 +227,10 @@ Json json_of_node(const Census::Entry& entry) {
           {"state", name_of(report.state)},
           {"cpus", report.capacity.cpus},
           {"mem", report.capacity.memory},
-          {"gpus", Json::array()},
+          {"gpus", report.gpu_names},
+          {"busy_gpus", report.busy_gpus},
+          {"paused", !report.pause.empty()},
+          {"yielded", report.yielded},
           {"labels", other_labels_of(report)},
           {"arch", architecture_of(report)},
           {"price", report.trade.price},

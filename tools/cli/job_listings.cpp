@@ -33,6 +33,8 @@ void print_status(Connection& connection, const JobStatus& status) {
   };
   add("tasks", summarize(status.tasks) +
                    (status.tasks.queued > 0 ? fmt::format(", {} queued", status.tasks.queued) : ""));
+  if (status.paused > 0)
+    add("paused", fmt::format("{} of those running; `souk tasks {}` says why", status.paused, label));
   add("home", connection.name_of(status.home));
   add("submitted", local_time(status.submitted));
   if (status.finished) {
@@ -103,6 +105,7 @@ std::vector<std::string> to_row(std::uint64_t number, const TaskResult& task, co
                            format_size(task.usage.max_rss), describe(task.cause)});
   }
   row.resize(8);
+  if (task.is_paused()) row.back() = describe(task.cause);
   return row;
 }
 
@@ -180,6 +183,7 @@ Json json_of_job(Connection& connection, const JobStatus& status) {
       {"home", connection.name_of(status.home)},
       {"state", name_of(status.state)},
       {"tasks", json_of(status.tasks)},
+      {"paused", status.paused},
       {"spent", status.spent.whole()},
       {"out_of_credits", status.funding == Funding::budget_spent || status.funding == Funding::account_empty},
       {"outlook", status.expectation ? Json(name_of(status.expectation->verdict)) : Json()},
@@ -206,7 +210,8 @@ Json json_of_task(std::uint64_t number, const TaskResult& task, const std::strin
   row["max_rss"] = has_ended ? Json(task.usage.max_rss) : Json();
   row["started"] = json_of(task.usage.started);
   row["finished"] = json_of(task.finished);
-  row["detail"] = task.state == State::failed ? Json(describe(task.cause)) : Json();
+  row["detail"] = task.state == State::failed || task.is_paused() ? Json(describe(task.cause)) : Json();
+  row["paused"] = task.is_paused();
   row["name"] = label.step.empty() ? Json() : Json(label.name());
   row["hops"] = task.roaming ? Json(task.roaming->hops) : Json();
   Json& parameters = row["parameters"] = Json::object();

@@ -45,13 +45,16 @@ Obstacle obstacle_at(const Census::Entry& node, const Needs& needs, const Stay& 
     return {Obstacle::Sort::closed, report.state == NodeState::draining ? "is draining" : report.problem,
             fmt::format("`souk resume {}`", node.member.name)};
   }
+  if (report.problem == report.pause)
+    return {Obstacle::Sort::closed, report.problem, "wait for its owner, or add a node"};
   if (report.problem.starts_with(cannot_isolate)) {
     return {Obstacle::Sort::unfit, report.problem,
             "its owner can install bubblewrap, or run it as root if the account has a Unix login"};
   }
   if (report.problem.starts_with(lacks_pass)) {
-    return {Obstacle::Sort::files, report.problem,
-            "use --scratch, or log in on that host and submit from a project directory that you own"};
+    return {
+        Obstacle::Sort::files, report.problem,
+        "use --scratch, submit on that host from a project directory that you own, or ask for --share-path"};
   }
   if (report.problem.find('/') == std::string::npos)
     return {Obstacle::Sort::closed, report.problem, "wait for it"};

@@ -1,4 +1,4 @@
-// The commands that take any node out of service, or put it back: drain, resume and remove.
+// The commands that take any node out of service: drain and remove.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,16 +20,12 @@ constexpr Duration drain_poll_interval = 50ms;
 constexpr Duration first_wait_for_jobs = 1s;
 constexpr Duration last_wait_for_jobs = 8s;
 
-NodeId set_drain(Connection& connection, const std::string& name, const SetDrain& order) {
-  const NodeId node = connection.node_named(name);
-  connection.ask<Agreed>(address_at(node, kinds::resource), order, remote_timeout);
-  return node;
-}
-
 int drain(const Arguments& arguments) {
   const std::string& name = arguments.operands.front();
   Connection connection(directory_of(arguments));
-  const NodeId node = set_drain(connection, name, {true, arguments.has("now")});
+  const NodeId node = connection.node_named(name);
+  connection.ask<Agreed>(address_at(node, kinds::resource), SetDrain{true, arguments.has("now")},
+                         remote_timeout);
   if (!arguments.has("wait")) {
     notice(fmt::format("{} is draining; `souk nodes` shows when it is drained", name));
     return 0;
@@ -52,13 +48,6 @@ int drain(const Arguments& arguments) {
         "directory",
         name, count_of(report.homes, "job")));
   }
-  return 0;
-}
-
-int resume(const Arguments& arguments) {
-  Connection connection(directory_of(arguments));
-  set_drain(connection, arguments.operands.front(), {});
-  notice(arguments.operands.front() + " is on sale again");
   return 0;
 }
 
@@ -115,14 +104,6 @@ Command drain_command() {
                       {"now", "", "Also stop tasks that cannot checkpoint; they start again elsewhere"}},
           .footer = "Tasks with --checkpoint move at once. Others finish first, unless --now is given.",
           .run = drain};
-}
-
-Command resume_command() {
-  return {.name = "resume",
-          .summary = "Put a drained node back on sale",
-          .operands = Operands::one,
-          .operand_name = "NODE",
-          .run = resume};
 }
 
 Command remove_command() {

@@ -56,6 +56,7 @@ void apply_environment(const Arguments& arguments, Recipe& recipe) {
 void apply_needs(const Arguments& arguments, Needs& needs) {
   Requirements& task = needs.requirements;
   if (const auto text = arguments.value("cpus")) task.cpus = parse_count("--cpus", *text, 1, 1'000'000);
+  if (const auto text = arguments.value("gpus")) task.gpus = parse_count("--gpus", *text, 0, 1000);
   if (const auto text = arguments.value("mem")) task.memory = parse_size("--mem", *text);
   if (const auto text = arguments.value("reservation")) {
     if (text != "none" && !booking_number(*text))
@@ -176,6 +177,7 @@ std::vector<Option> job_options() {
   return {{"name", "NAME", "A name for listings (default: the program's)"},
           {"cpus", "N", "Cores for each task (default 1)"},
           {"mem", "SIZE", "Memory for each task, such as 4G; a task that passes it is killed"},
+          {"gpus", "N", "GPUs for each task alone, named in its $CUDA_VISIBLE_DEVICES (default 0)"},
           {"require", "KEY=VALUE", "Run only on nodes with this label; name=NODE picks one", true},
           {"needs-path", "PATH", "Run only on nodes that have this path", true},
           {"scratch", "", "Run in a private, empty directory on any node, and not in this one"},

@@ -16,6 +16,7 @@
 #include "tools/client/private_file.hpp"
 #include "tools/client/spawn.hpp"
 #include "tools/daemon/config_file.hpp"
+#include "tools/daemon/node_share.hpp"
 
 namespace souk {
 namespace {
@@ -81,11 +82,9 @@ std::uint32_t stop_nodes(const std::vector<StateDirectory>& directories) {
 /// What one of several nodes on a host is given.
 NodeOptions options_for(const NodeOptions& all, unsigned number, bool renames_first) {
   NodeOptions own = all;
-  own.nodes = 1;
   if (all.nodes == 1) return own;
-  const Capacity host = host_capacity();
-  own.cpus = all.cpus.value_or(std::max(1U, host.cpus / all.nodes));
-  own.memory = all.memory.value_or(host.memory / all.nodes);
+  divide_host(own, number);
+  own.nodes = 1;
   if (all.name) own.name = fmt::format("{}{}", *all.name, number);
   if (!all.name && number == 1 && renames_first) own.name = "n1";
   if (number > 1) own.listen.clear();

@@ -15,7 +15,7 @@ constexpr std::size_t max_config_bytes = 1 << 20;
 
 bool repeats(const std::string& key) {
   return key == "label" || key == "labels" || key == "only-account" || key == "only-accounts" ||
-         key == "batch-option" || key == "batch-options";
+         key == "share-path" || key == "share-paths" || key == "batch-option" || key == "batch-options";
 }
 
 }  // namespace
@@ -28,6 +28,11 @@ Settings parse_config(const std::string& file, std::string_view content) {
     if (repeats(key) && value.is_array()) {
       for (const toml::node& element : *value.as_array())
         settings.push_back({key, text_of(element, origin), origin});
+    } else if (key == "gpus" && value.is_array()) {
+      std::string names;
+      for (const toml::node& element : *value.as_array())
+        names += (names.empty() ? "" : ",") + text_of(element, origin);
+      settings.push_back({key, names.empty() ? "none" : names, origin});
     } else if (key.starts_with("label") && value.is_table()) {
       for (const auto& [label, text] : *value.as_table()) {
         settings.push_back({key, fmt::format("{}={}", label.str(), text_of(text, origin)), origin});

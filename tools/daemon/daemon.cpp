@@ -35,6 +35,7 @@
 #include "tools/daemon/batch/batch_service.hpp"
 #include "tools/daemon/ending_screen.hpp"
 #include "tools/daemon/identity.hpp"
+#include "tools/daemon/node_share.hpp"
 
 namespace souk {
 namespace {
@@ -81,13 +82,15 @@ void enter(const StateDirectory& directory) {
 }
 
 /// The further nodes of `souk up --nodes` lie within the first one's directory, which is as secret as theirs.
-Privacy privacy_of(const StateDirectory& directory) {
+Privacy privacy_of(const StateDirectory& directory, const NodeOptions& options) {
   const StateDirectory outer(std::filesystem::canonical(directory.path()).parent_path().parent_path());
   const bool is_sibling = std::ranges::any_of(outer.existing_siblings(), [&](const StateDirectory& sibling) {
     std::error_code missing;
     return outer.holds_node() && std::filesystem::equivalent(sibling.path(), directory.path(), missing);
   });
-  return Privacy({(is_sibling ? outer : directory).path()});
+  Privacy privacy({(is_sibling ? outer : directory).path()});
+  for (const std::string& path : options.shared_paths) privacy.share(path);
+  return privacy;
 }
 
 void serve(Container& container, Poller& poller, const Descriptor& signals, const Roster& roster,
@@ -114,14 +117,14 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   // Mistakes in these should leave no half-made node behind.
   if (!options.invitation.empty()) parse_invitation(options.invitation);
   if (!options.listen.empty()) resolve_listen_address(options.listen);
+  const NodeProfile profile = profile_of(options);
   const Descriptor lock = directory.lock();
   enter(directory);
-  const Privacy privacy = privacy_of(directory);
-  Nursery nursery(directory.file("scratch"), privacy);
+  const Privacy privacy = privacy_of(directory, options);
+  Nursery nursery(directory.file("scratch"), privacy, prepare_keeper_rules(profile));
   raise_descriptor_limit();
   keep_freed_memory();
 
-  const NodeProfile profile = profile_of(options);
   const Descriptor signals = catch_stop_signals();
   Poller poller;
   SqliteStore store(directory.store_file(), [&poller] { poller.interrupt(); });
@@ -140,7 +143,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   EndingScreen endings(poller, container);
   ProcessService processes(nursery, poller,
                            profile.is_transient() ? static_cast<Mailbox&>(endings) : container,
-                           profile.capacity.cpus + 1);
+                           profile.capacity.cpus + 1, gpus_of(options));
   FileService files(store.open_reader(), poller, container, privacy,
                     [&nursery](const CheckPaths& request) { return try_guest(nursery, request); });
   DiskVolume volume(std::filesystem::current_path(), privacy);

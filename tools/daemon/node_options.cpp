@@ -1,14 +1,14 @@
 #include "tools/daemon/node_options.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "platform/core/error.hpp"
-#include "platform/guest/agent_library.hpp"
+#include "platform/host/gpus.hpp"
+#include "platform/host/kernel_files.hpp"
 #include "routing/cluster_path.hpp"
 #include "tools/client/quantities.hpp"
 
@@ -79,6 +79,46 @@ std::optional<double> parse_floor_price(const Setting& setting) {
   return parse_real(setting, 0, 1e6, "auto, or credits a core-hour from 0 to 1e6");
 }
 
+std::optional<double> parse_speed(const Setting& setting) {
+  if (setting.value == "auto") return std::nullopt;
+  return parse_real(setting, 0.01, 100, "auto, or a number from 0.01 to 100, where 1 is a usual core");
+}
+
+std::optional<std::vector<std::string>> parse_gpus(const Setting& setting) {
+  if (setting.value == "all") return std::nullopt;
+  if (setting.value == "none") return std::vector<std::string>();
+  std::vector<std::string> names = split_at(setting.value, ", ");
+  const bool are_distinct = std::set(names.begin(), names.end()).size() == names.size();
+  if (!names.empty() && are_distinct && std::ranges::all_of(names, is_gpu_name)) return names;
+  throw Error(
+      Fault::input,
+      fmt::format(
+          "{} needs all, none, or different numbers or UUIDs from `nvidia-smi -L`, as in 0,1, not '{}'",
+          setting.origin, setting.value.substr(0, 80)));
+}
+
+/// Returns false for any other option.
+bool apply_host_option(NodeOptions& options, const Setting& setting) {
+  const auto& [key, value, origin] = setting;
+  if (key == "gpus") {
+    options.gpus = parse_gpus(setting);
+  } else if (key == "speed") {
+    options.speed = parse_speed(setting);
+  } else if (key == "priority") {
+    if (value != "low" && value != "normal")
+      throw Error(Fault::input, fmt::format("{} needs low or normal, not '{}'", origin, value.substr(0, 80)));
+    options.low_priority = value == "low";
+  } else if (key == "when-idle") {
+    options.when_idle = value == "0" ? 0s : parse_duration(origin, value);
+  } else if (key == "share-path" || key == "share-paths") {
+    if (value.empty()) throw Error(Fault::input, origin + " needs a directory");
+    options.shared_paths.insert(std::filesystem::absolute(value));
+  } else {
+    return false;
+  }
+  return true;
+}
+
 void apply(NodeOptions& options, const Setting& setting) {
   const auto& [key, value, origin] = setting;
   if (key == "name") {
@@ -105,8 +145,6 @@ void apply(NodeOptions& options, const Setting& setting) {
     if (const std::string why = objection_to_user_name(value); !why.empty())
       throw Error(Fault::input, origin + ' ' + why);
     options.only_accounts.insert(value);
-  } else if (key == "speed") {
-    options.speed = parse_real(setting, 0.01, 100, "a number from 0.01 to 100, where 1 is a usual core");
   } else if (key == "booking-share") {
     options.booking_share = parse_real(setting, 0, 1, "a number from 0 to 1");
   } else if (key == "lifetime") {
@@ -115,7 +153,7 @@ void apply(NodeOptions& options, const Setting& setting) {
     options.idle_exit = parse_span(setting);
   } else if (key == "nodes") {
     options.nodes = parse_count(origin, value, 1, max_local_nodes);
-  } else if (!apply_to_gateway(options.gateway, setting)) {
+  } else if (!apply_host_option(options, setting) && !apply_to_gateway(options.gateway, setting)) {
     throw Error(Fault::input, origin + " is not a node option; `souk node --help` lists them");
   }
 }
@@ -148,41 +186,18 @@ Settings settings_of(const NodeOptions& options) {
   if (options.floor_price != 0.0)
     add("floor-price", options.floor_price ? fmt::format("{}", *options.floor_price) : "auto");
   for (const std::string& account : options.only_accounts) add("only-account", account);
-  if (options.speed != 1) add("speed", fmt::format("{}", options.speed));
+  if (options.speed) add("speed", fmt::format("{}", *options.speed));
+  if (options.gpus)
+    add("gpus", options.gpus->empty() ? "none" : fmt::to_string(fmt::join(*options.gpus, ",")));
+  if (options.low_priority) add("priority", *options.low_priority ? "low" : "normal");
+  if (options.when_idle > 0s) add("when-idle", fmt::format("{}s", in_seconds(options.when_idle)));
+  for (const std::string& path : options.shared_paths) add("share-path", path);
   if (options.booking_share != NodeOptions().booking_share)
     add("booking-share", fmt::format("{}", options.booking_share));
   if (options.lifetime > 0s) add("lifetime", fmt::format("{}s", in_seconds(options.lifetime)));
   if (options.idle_exit > 0s) add("idle-exit", fmt::format("{}s", in_seconds(options.idle_exit)));
   for (Setting& setting : gateway_settings(options.gateway)) settings.push_back(std::move(setting));
   return settings;
-}
-
-Capacity host_capacity() {
-  cpu_set_t allowed;
-  const bool is_known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
-  return {static_cast<std::uint32_t>(is_known ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN)),
-          static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
-}
-
-NodeProfile profile_of(const NodeOptions& options) {
-  const Capacity host = host_capacity();
-  const GatewayOptions& gateway = options.gateway;
-  // A gateway's host is usually one that a cluster's users share.
-  NodeProfile profile{.capacity = {options.cpus.value_or(gateway.system.empty() ? host.cpus : 0),
-                                   options.memory.value_or(host.memory), options.speed},
-                      .labels = options.labels,
-                      .lease = options.lease,
-                      .floor_price = options.floor_price,
-                      .only_accounts = options.only_accounts,
-                      .booking_share = options.booking_share,
-                      .lifetime = options.lifetime,
-                      .idle_exit = options.idle_exit};
-  profile.labels.emplace(architecture_label, own_architecture());
-  if (profile.is_transient()) profile.booking_share = 0;
-  if (!gateway.system.empty())
-    profile.batch = {gateway.system, gateway.limit,    gateway.pilot,
-                     profile.labels, gateway.lifetime, gateway.idle_exit};
-  return profile;
 }
 
 }  // namespace souk

@@ -36,12 +36,19 @@ struct NodeOptions {
   /// Without one, the node sets its own.
   std::optional<double> floor_price = 0;
   std::set<std::string> only_accounts;
-  double speed = 1;
+  /// Without one, it is measured.
+  std::optional<double> speed;
   double booking_share = NodeProfile().booking_share;
   /// Zero for no limit.
   Duration lifetime{};
   Duration idle_exit{};
   GatewayOptions gateway;
+  /// Without these, all that the process is allowed.
+  std::optional<std::vector<std::string>> gpus;
+  /// Without it, low but in a batch allocation.
+  std::optional<bool> low_priority;
+  Duration when_idle{};
+  std::set<std::string> shared_paths;
   /// For `souk up` alone.
   std::uint32_t nodes = 1;
 
@@ -52,10 +59,5 @@ struct NodeOptions {
 NodeOptions interpret(const Settings& settings);
 /// The shortest settings that mean the same, less the invitation, which is a secret and is needed only once.
 Settings settings_of(const NodeOptions& options);
-
-/// What this process may use of its host.
-Capacity host_capacity();
-/// What a node with these options sells on this host.
-NodeProfile profile_of(const NodeOptions& options);
 
 }  // namespace souk

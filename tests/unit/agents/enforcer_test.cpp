@@ -21,6 +21,7 @@ struct Tenant {
   std::uint64_t waiting = 1'000'000;
   bool checkpoints = false;
   std::string account = "ada";
+  std::uint32_t gpus = 0;
 
   /// The time that each started task has left. The first `running` of them run.
   std::vector<Duration> live;
@@ -42,7 +43,8 @@ struct Tenant {
             .paused = has_lease ? stopped : 0,
             .stranded = has_lease ? 0 : stopped,
             .checkpoints = checkpoints,
-            .account = account};
+            .account = account,
+            .gpus = gpus};
   }
 
   void lose_lease() {
@@ -67,10 +69,10 @@ struct Tenant {
   }
 };
 
-/// A node that checks at every step that neither cores nor memory are oversold.
+/// A node that checks at every step that no cores, memory or GPUs are oversold.
 class EnforcedNode {
  public:
-  explicit EnforcedNode(std::uint32_t cpus) : capacity_{cpus, 8 * gigabyte}, enforcer_(capacity_) {}
+  explicit EnforcedNode(std::uint32_t cpus) : capacity_{cpus, 8 * gigabyte, 1, 2}, enforcer_(capacity_) {}
 
   Tenant& admit(Tenant tenant) {
     claims_.emplace_back();
@@ -91,6 +93,7 @@ class EnforcedNode {
   }
 
   Enforcer& enforcer() { return enforcer_; }
+  void withhold(std::uint32_t cores) { enforcer_.withhold(cores, now_); }
   void set_floor(double price) { enforcer_.set_floor(price, true, now_); }
 
  private:
@@ -110,12 +113,15 @@ class EnforcedNode {
   void check_capacity() const {
     std::uint64_t cpus = 0;
     std::uint64_t memory = 0;
+    std::uint64_t gpus = 0;
     for (const Tenant& tenant : tenants_) {
+      gpus += tenant.live.size() * tenant.gpus;
       cpus += tenant.running * tenant.cpus;
       memory += tenant.live.size() * tenant.memory;
     }
     ASSERT_LE(cpus, capacity_.cpus);
     ASSERT_LE(memory, capacity_.memory);
+    ASSERT_LE(gpus, capacity_.gpus);
   }
 
   Capacity capacity_;
@@ -124,6 +130,42 @@ class EnforcedNode {
   std::vector<Claim> claims_;
   Instant now_{1h};
 };
+
+TEST(Enforcer, TasksThatWaitForGpusKeepNoCoreIdleAndAWideOneGetsItsTurn) {
+  EnforcedNode node(8);
+  const Tenant& narrow = node.admit({.task_length = 1s, .gpus = 1});
+  const Tenant& plain = node.admit({});
+  node.run_for(500ms);
+  EXPECT_EQ(std::pair(narrow.running, plain.running), std::pair(2U, 6U));
+  const Tenant& wide = node.admit({.task_length = 1s, .waiting = 2, .account = "bo", .gpus = 2});
+  node.run_for(10s);
+  EXPECT_EQ(wide.starts, 2);
+}
+
+TEST(Enforcer, APausedTaskKeepsItsGpuUntilAnotherHasWaitedLong) {
+  EnforcedNode node(2);
+  const Tenant& cheap = node.admit({.bid = 0, .waiting = 1, .gpus = 2});
+  node.run_for(1s);
+  node.admit({1});
+  const Tenant& denied = node.admit({.bid = 5, .waiting = 1, .gpus = 1});
+  node.run_for(10s);
+  EXPECT_EQ(denied.starts, 0);
+  node.run_for(Enforcer::eviction_delay);
+  EXPECT_EQ(std::pair(cheap.evictions, denied.starts), std::pair(1, 1));
+}
+
+TEST(Enforcer, TasksPauseForWithheldCoresButOneRunsUnlessAllAre) {
+  for (const std::uint32_t width : {1, 4}) {
+    EnforcedNode node(4);
+    const Tenant& tenant = node.admit({.cpus = width});
+    for (const auto& [withheld, narrow_ones] : {std::pair(0U, 4U), {1, 3}, {4, 0}, {3, 1}, {0, 4}}) {
+      node.withhold(withheld);
+      node.run_for(1s);
+      EXPECT_EQ(tenant.running, width == 1 ? narrow_ones : std::min(narrow_ones, 1U));
+    }
+    EXPECT_EQ(tenant.starts, 4 / width);
+  }
+}
 
 TEST(Enforcer, SharesFollowBidsWhateverTheCoresAndTaskLengths) {
   const std::vector<std::array<Duration, 3>> lengths{

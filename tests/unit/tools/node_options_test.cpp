@@ -26,6 +26,10 @@ lease = 00:01:30
 floor_price = "auto"
 only-account = ["alice", "bob"]
 speed = 1.25
+gpus = [0, 2]
+priority = "normal"
+when-idle = "15m"
+share-path = ["/apps", "/data"]
 [labels]
 gpu = true
 note = "a = \"b\""
@@ -42,7 +46,11 @@ TEST(NodeOptions, AreReadFromToml) {
                                                   .lease = 90s,
                                                   .floor_price = std::nullopt,
                                                   .only_accounts = {"alice", "bob"},
-                                                  .speed = 1.25}));
+                                                  .speed = 1.25,
+                                                  .gpus = std::vector<std::string>{"0", "2"},
+                                                  .low_priority = false,
+                                                  .when_idle = 15min,
+                                                  .shared_paths = {"/apps", "/data"}}));
 }
 
 TEST(NodeOptions, AreRememberedWithoutTheInvitation) {
@@ -63,7 +71,8 @@ TEST(NodeOptions, AMistakeIsNamedByFileLineAndKey) {
   for (const std::string line :
        {"cpu = 2", "cpus = -1", "cpus = [1]", "mem = 4", "lease = '10ms'", "name = 'a@b'", "name = ''",
         "cluster = '/'", "label = 'plain'", "label = 'name=x'", "nodes = 0", "floor-price = -1",
-        "floor-price = nan", "speed = 0", "only-account = 'a b'"}) {
+        "floor-price = nan", "speed = 0", "gpus = '0,0'", "gpus = 'a100'", "priority = 19", "when-idle = 5",
+        "only-account = 'a b'"}) {
     EXPECT_THAT(failure_in("# options\n" + line),
                 StartsWith("node.toml:2: " + line.substr(0, line.find(' '))));
   }
