@@ -32,7 +32,11 @@ void Deference::receive(Context& context, const Envelope& envelope) {
     paused_until_ = is_endless ? never : context.now() + length;
     // The owner must get the machine back even when its disk is full.
     if (context.disk_is_full()) return context.notify(envelope.from, Agreed{});
-    context.put(pause_table, {}, is_endless ? WallTime::max() : context.wall() + length);
+    if (order.paused) {
+      context.put(pause_table, {}, is_endless ? WallTime::max() : context.wall() + length);
+    } else {
+      context.erase(pause_table, {});
+    }
     context.send(envelope.from, Agreed{});
   });
   dispatch<Presence>(envelope, [&](const Presence& presence) {

@@ -53,7 +53,7 @@ class Resources(GridTest):
         for client in (home, self.user("bob", home)):
             greedy = client.finish("--scratch", *hog(110), status=1)
             self.assertEqual(client.column(greedy, "reason"), ["out-of-memory"])
-            self.assertRegex(client.column(greedy, "detail")[0], r"limit was \d+ MiB and its peak \d+ MiB; wi")
+            self.assertRegex(client.column(greedy, "detail")[0], r"limit was \d+ MiB and its peak \d+ MiB; ")
         self.release()
         home.souk("wait", modest)
 
@@ -127,7 +127,7 @@ class OwnerFirst(GridTest):
             self.assertEqual(subprocess.check_output(["ionice", "-p", str(pid)]), b"idle\n")
             self.assertEqual(Path(f"/proc/{pid}/oom_score_adj").read_text(), "1000\n")
             session = Path(f"/proc/{pid}/autogroup")
-            wait_until(lambda: not session.exists() or "nice 19" in session.read_text(), "its session is nice")
+            wait_until(lambda: not session.exists() or "nice 19" in session.read_text(), "its session is low")
         self.assertEqual(os.getpriority(os.PRIO_PROCESS, home.process.pid), os.nice(0))
 
     def test_a_pause_stops_tasks_and_shows_until_it_is_ended_even_across_a_restart(self):

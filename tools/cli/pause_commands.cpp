@@ -46,8 +46,8 @@ int resume_nodes(const Arguments& arguments) {
   Connection connection(directory_of(arguments));
   for (const NodeId node : nodes_meant(connection, arguments)) {
     const Address agent = address_at(node, kinds::resource);
-    connection.ask<Agreed>(agent, SetDrain{}, pause_timeout);
     connection.ask<Agreed>(agent, SetPause{}, pause_timeout);
+    connection.ask<Agreed>(agent, SetDrain{}, pause_timeout);
     const std::string pause = connection.ask<NodeReport>(agent, Inquiry{}, pause_timeout).pause;
     notice(fmt::format("{} is on sale again{}", connection.name_of(node),
                        pause.empty() ? "" : ", but " + pause));
