@@ -8,7 +8,6 @@
 #include "platform/membership/roster_keeper.hpp"
 #include "platform/net/joining.hpp"
 #include "tools/client/private_file.hpp"
-#include "tools/daemon/node_share.hpp"
 
 namespace souk {
 namespace {

@@ -60,4 +60,7 @@ NodeOptions interpret(const Settings& settings);
 /// The shortest settings that mean the same, less the invitation, which is a secret and is needed only once.
 Settings settings_of(const NodeOptions& options);
 
+/// What a node with these options sells on this host.
+NodeProfile profile_of(const NodeOptions& options);
+
 }  // namespace souk

@@ -11,8 +11,6 @@ namespace souk {
 const Allowance& own_allowance();
 
 std::vector<Gpu> gpus_of(const NodeOptions& options);
-/// What a node with these options sells on this host.
-NodeProfile profile_of(const NodeOptions& options);
 /// Takes over the process's cgroup, if that is delegated.
 KeeperRules prepare_keeper_rules(const NodeProfile& profile);
 
