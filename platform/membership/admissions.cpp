@@ -61,15 +61,15 @@ void Admissions::open_account(Context& context, const Invite& invite) {
 std::optional<Refusal> Admissions::check(const Context& context, Join& join) const {
   const Roster& roster = context.roster();
   if (join.protocol != protocol_version) return other_protocol(join.protocol, "node");
-  if (roster.admits_node(join.member.contact.key)) return std::nullopt;
   const OpenInvitation* invitation = keeper_.invitation(context, join.presented_key);
-  if (invitation == nullptr) return Refusal{true, spent_invitation};
-  if (invitation->is_personal) {
+  if (invitation != nullptr && invitation->is_personal) {
     return Refusal{true,
                    fmt::format("that invitation is for `souk login`; to add a node, ask an administrator "
                                "for `souk invite --user {} --node`",
                                invitation->account)};
   }
+  if (roster.admits_node(join.member.contact.key)) return std::nullopt;
+  if (invitation == nullptr) return Refusal{true, spent_invitation};
   if (roster.find(node_id_of(join.member.contact.key)) != nullptr)
     return Refusal{true, "this node was removed from the grid; join with a new --dir"};
   if (roster.members().size() >= max_grid_size)

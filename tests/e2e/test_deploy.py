@@ -90,10 +90,14 @@ class Deploy(DeployTest):
         _, errors = self.deploy("--listen", "10.0.0.9:7700", "--restart", "ash", status=1)
         self.assertRegex(errors, "10.0.0.9.*runs again with the options that it had")
         wait_until(lambda: self.cores() == {"hub": 0, "ash": 2}, "ash is back")
+        self.deploy("--restart", "--label", "old=1", "ash")
+        self.deploy("--restart", "--reset", "--cpus", 2, "--label", "new=1", "ash")
+        labels = self.hub.json("nodes")[1]["labels"]
+        self.assertEqual(("old" in labels, "new" in labels), (False, True))
         self.hub.souk("remove", "ash")
         self.assertIn("was removed", self.deploy("ash", status=1)[1])
         self.assertIn("has joined", self.deploy("--remote-dir", "it's $new", "ash")[0][0])
-        self.assertTrue((self.root / "home/it's $new/node.key").exists())
+        self.assertTrue((self.root / "home/it's $new/ash/node.key").exists())
 
     def test_each_host_that_fails_says_why_and_holds_up_no_other(self):
         full, *_ = self.make_hosts(full=("small", "/bin/sh"), taken=("busy", "/bin/sh"),

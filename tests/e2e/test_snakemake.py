@@ -121,6 +121,8 @@ class SnakemakeCommands(GridTest):
         self.assertEqual(self.state(node, bad), "running\n")
         node.kill()
         self.assertEqual(self.state(node, bad), "running\n")
+        node.name = "renamed"
+        self.assertEqual(self.state(node.start(), good), "success\n")
 
     def test_cancel_takes_many_ids_and_outlasts_an_outage(self):
         node = self.node("node")

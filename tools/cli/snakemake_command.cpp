@@ -29,8 +29,9 @@ constexpr Duration cancel_patience = 10min;
 void await_grid(const StateDirectory& directory, std::optional<Connection>& connection) {
   for (bool has_warned = false; !connection;) {
     try {
-      connection.emplace(directory);
+      connection.emplace(directory).roster();
     } catch (const Error& error) {
+      connection.reset();
       if (error.fault() != Fault::unreachable || !directory.was_set_up()) throw;
       if (!std::exchange(has_warned, true)) notice(fmt::format("{}; waiting for it", error.what()));
       std::this_thread::sleep_for(reconnect_interval);
@@ -38,18 +39,13 @@ void await_grid(const StateDirectory& directory, std::optional<Connection>& conn
   }
 }
 
-/// With its node, since Snakemake keeps the id and may resume on another host. It puts ids in single quotes.
-std::string id_for_snakemake(Connection& connection, const JobHandle& job) {
-  const std::string node = connection.name_of(job.id().origin);
-  return node.find('\'') == std::string::npos ? fmt::format("{}@{}", job.id().serial, node) : job.label();
-}
-
 int submit_script(const Arguments& arguments) {
   JobDraft draft = describe_job(snakemake_job(arguments.operands.back(), arguments), notice);
   std::optional<Connection> connection;
   await_grid(directory_of(arguments), connection);
   const JobHandle job = JobHandle::submit(*connection, draft.job);
-  print(id_for_snakemake(*connection, job) + '\n');
+  // Snakemake keeps the id, and may resume on another host or after the node has been renamed.
+  print(fmt::format("{}@/{:x}\n", job.id().serial, static_cast<std::uint64_t>(job.id().origin)));
   advise_on_placement(*connection, job, draft.job.spec.recipe.needs, true);
   return 0;
 }

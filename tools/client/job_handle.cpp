@@ -17,6 +17,13 @@ constexpr Duration first_timeout = 500ms;
 constexpr Duration longest_timeout = 32s;
 constexpr Duration census_timeout = 2500ms;
 
+/// No name holds a slash, so what follows one is a node's id, which outlasts its name.
+NodeId origin_named(Connection& connection, const std::string& text) {
+  std::uint64_t id = 0;
+  if (text.starts_with('/')) std::from_chars(text.data() + 1, text.data() + text.size(), id, 16);
+  return connection.roster().find(NodeId{id}) != nullptr ? NodeId{id} : connection.node_named(text);
+}
+
 }  // namespace
 
 std::string job_label(Connection& connection, const JobId& job) {
@@ -33,7 +40,7 @@ JobHandle JobHandle::named(Connection& connection, const std::string& text) {
     throw Error(Fault::input,
                 fmt::format("'{}' is not a job; give a number such as 42, 42@NODE or last", text));
   }
-  return {connection, job_id(*end == '@' ? connection.node_named(end + 1) : connection.self(), number)};
+  return {connection, job_id(*end == '@' ? origin_named(connection, end + 1) : connection.self(), number)};
 }
 
 JobHandle JobHandle::submit(Connection& connection, const Submit& submission) {

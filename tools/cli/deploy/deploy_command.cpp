@@ -24,7 +24,7 @@ constexpr std::uint64_t max_parallel_hosts = 64;
 std::vector<Option> rollout_options() {
   return {{"hosts", "FILE", "Also the hosts in this file, where # begins a comment; - is standard input"},
           {"restart", "", "Restart a node that runs with other options or another build"},
-          {"remote-dir", "DIR", "The state directory on each host (default: the usual one there)"},
+          {"remote-dir", "DIR", "Keep each host's state in DIR/HOSTNAME (default: the usual place)"},
           {"ssh-config", "FILE", "Read this in place of ~/.ssh/config"},
           {"ssh-option", "KEY=VALUE", "An option for ssh, such as Port=2222", true},
           {"parallel", "N", "Work on N hosts at once (default 16)"},
@@ -34,8 +34,7 @@ std::vector<Option> rollout_options() {
 
 std::vector<Option> remote_node_options() {
   std::vector<Option> options = up_command().options;
-  std::erase_if(options,
-                [](const Option& option) { return option.name == "join" || option.name == "reset"; });
+  std::erase_if(options, [](const Option& option) { return option.name == "join"; });
   return options;
 }
 
@@ -68,7 +67,9 @@ HostOrder order_from(const Arguments& arguments, std::size_t hosts) {
   const Settings settings = settings_from(for_nodes);
   if (interpret(settings).name && hosts > 1)
     throw Error(Fault::input, "a name suits one host only; without it, each node takes its host's name");
-  HostOrder order{.directory = arguments.value("remote-dir"), .may_restart = arguments.has("restart")};
+  HostOrder order{.directory = arguments.value("remote-dir"),
+                  .may_restart = arguments.has("restart"),
+                  .forgets_options = arguments.has("reset")};
   for (const Setting& setting : settings) {
     if (setting.key != "join") order.settings.emplace_back(setting.key, setting.value);
   }

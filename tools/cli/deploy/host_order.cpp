@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "platform/codec/pack.hpp"
+#include "platform/net/listen_address.hpp"
 #include "tools/cli/deploy/program_copy.hpp"
 #include "tools/cli/output.hpp"
 #include "tools/client/user_files.hpp"
@@ -25,10 +26,11 @@ std::optional<NodeId> node_kept_in(const StateDirectory& directory) {
   return node_id_of(key_pair_of(secret).public_key);
 }
 
-bool would_change(const StateDirectory& directory, const Settings& settings) {
-  const std::string remembered = directory.file(StateDirectory::remembered_options);
-  Settings all = std::filesystem::exists(remembered) ? read_config(remembered) : Settings();
+bool would_change(const StateDirectory& directory, const Settings& settings, Remembered remembered) {
+  const std::string file = directory.file(StateDirectory::remembered_options);
+  Settings all = std::filesystem::exists(file) ? read_config(file) : Settings();
   const NodeOptions before = interpret(all);
+  if (remembered == Remembered::forget) all.clear();
   all.insert(all.end(), settings.begin(), settings.end());
   return interpret(all) != before;
 }
@@ -45,9 +47,9 @@ bool was_started_by_up(pid_t node) {
 
 /// Returns what was done, as does the next.
 std::string update_running_node(const StateDirectory& directory, pid_t node, const Settings& settings,
-                                bool may_restart) {
+                                Remembered remembered, bool may_restart) {
   if (!was_started_by_up(node)) return "was up already, under `souk node`, and is left as it is";
-  const bool has_other_options = would_change(directory, settings);
+  const bool has_other_options = would_change(directory, settings, remembered);
   if (!has_other_options && (runs_this_program(node) || !may_restart)) {
     // Further nodes of --nodes may have stopped.
     bring_up(directory, {});
@@ -57,7 +59,7 @@ std::string update_running_node(const StateDirectory& directory, pid_t node, con
   if (!may_restart) throw Error(Fault::operation, "its node runs with other options; give --restart");
   bring_down(directory);
   try {
-    bring_up(directory, settings);
+    bring_up(directory, settings, remembered);
   } catch (const Error& error) {
     bring_up(directory, {});
     throw Error(error.fault(),
@@ -85,9 +87,10 @@ std::string carry_out(const HostOrder& order, const StateDirectory& directory) {
   }
   Settings settings;
   for (const auto& [key, value] : order.settings) settings.push_back({key, value, "--" + key});
-  if (process) return update_running_node(directory, *process, settings, order.may_restart);
+  const Remembered remembered = order.forgets_options ? Remembered::forget : Remembered::keep;
+  if (process) return update_running_node(directory, *process, settings, remembered, order.may_restart);
   if (!is_member) settings.push_back({"join", order.invitation, "the invitation"});
-  bring_up(directory, settings);
+  bring_up(directory, settings, remembered);
   return is_member ? "has been started" : "has joined";
 }
 
@@ -95,13 +98,16 @@ std::string carry_out(const HostOrder& order, const StateDirectory& directory) {
 
 int obey_host_order() try {
   const auto order = unpack<HostOrder>(read_user_file("-", max_order_bytes));
-  const StateDirectory directory = StateDirectory::chosen(order.directory);
+  // Hosts may share the disk that it is on.
+  const StateDirectory directory = order.directory
+                                       ? StateDirectory(std::filesystem::path(*order.directory) / host_name())
+                                       : StateDirectory::chosen({});
   directory.create();
   // One host may have been named in two ways.
   const Descriptor turn(open(directory.path().c_str(), O_RDONLY | O_CLOEXEC));
   flock(turn.get(), LOCK_EX);
-  link_to_own_copy();
   const std::string deed = carry_out(order, directory);
+  link_to_own_copy();
   print(fmt::format("\n{}{} {}\n", node_marker, static_cast<std::uint64_t>(node_kept_in(directory).value()),
                     deed));
   return 0;

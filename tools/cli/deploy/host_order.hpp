@@ -16,13 +16,14 @@ struct HostOrder {
   std::vector<std::pair<std::string, std::string>> settings;
   std::optional<std::string> directory;
   bool may_restart = false;
+  bool forgets_options = false;
   /// The grid's nodes, and those that have been removed from it.
   std::vector<NodeId> members;
   std::vector<NodeId> removed;
   /// The node that the orders come from, which is never restarted.
   NodeId sender{};
 
-  SOUK_FIELDS(invitation, settings, directory, may_restart, members, removed, sender)
+  SOUK_FIELDS(invitation, settings, directory, may_restart, forgets_options, members, removed, sender)
 };
 
 /// Each begins a line of the host's output, which also holds whatever its login scripts print.

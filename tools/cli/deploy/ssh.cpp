@@ -96,10 +96,14 @@ SshOutcome SshHost::run(const std::string& script, const Descriptor& input) cons
   // Opened afresh, so that each reader has a position of its own.
   const Descriptor reader(open(fmt::format("/proc/self/fd/{}", input.get()).c_str(), O_RDONLY | O_CLOEXEC));
   if (!reader) throw_errno("cannot open a file in memory");
+  // BatchMode does not reach a jump host's ssh.
+  Environment environment = own_environment();
+  environment["SSH_ASKPASS"] = "/bin/false";
+  environment["SSH_ASKPASS_REQUIRE"] = "force";
   auto [output, writer] = make_pipe();
   const pid_t ssh = spawn({"ssh",
                            ssh_words(*this, script),
-                           assignments_of(own_environment()),
+                           assignments_of(environment),
                            {reader.get(), writer.get(), writer.get()}});
   writer.reset();
   std::string said;
