@@ -90,6 +90,7 @@ HostGauge::Ticks HostGauge::read_ticks() const {
     if (!cores_.contains(core)) continue;
     const std::int64_t all = std::accumulate(times.begin(), times.end(), std::int64_t{0});
     ticks.all += all;
+    ticks.overhead += times[5] + times[6] + times[7];
     ticks.busy += all - times[3] - times[4];
   }
   return ticks;
@@ -148,7 +149,8 @@ std::optional<HostUse> HostGauge::read() {
                  load,
                  std::min(memory, 1024 * number_after(meminfo, "MemAvailable:") + tasks_.memory),
                  in_cores(of_tasks),
-                 std::min(load, in_cores(ticks_gained(tasks_.node_ticks, earlier.node_ticks)))};
+                 std::min(load, in_cores(ticks_gained(tasks_.node_ticks, earlier.node_ticks) + now.overhead -
+                                         before.overhead))};
 }
 
 }  // namespace souk

@@ -25,6 +25,8 @@ class HostGauge {
   struct Ticks {
     std::int64_t busy = 0;
     std::int64_t all = 0;
+    /// The part of `busy` that is no process's.
+    std::int64_t overhead = 0;
   };
   struct Tasks {
     /// For each node's nursery, with all that descend from it, living or reaped.

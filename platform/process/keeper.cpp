@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "platform/host/kernel_files.hpp"
 #include "platform/process/memory_cgroups.hpp"
 #include "platform/process/run.hpp"
 #include "platform/process/warden.hpp"
@@ -76,6 +77,9 @@ void serve_as_keeper(Descriptor socket, const std::string& scratch_root, const P
     if (rules.memory_pool > 0)
       order.memory_terms = {rules.memory_pool, cgroup.limit_to(order.limits.memory > 0 ? order.limits.memory
                                                                                        : rules.memory_pool)};
+    // If the kernel must choose among the node's tasks, those that reserved nothing go first.
+    if (!rules.cgroup.empty())
+      write_kernel_file("/proc/self/oom_score_adj", order.limits.memory > 0 ? "300" : "1000");
     if (order.persona.is_guest && privacy != nullptr) {
       if (!warden) warden.emplace(poller, channel, scratch_root, *privacy);
       return warden->start(std::move(order));

@@ -95,7 +95,9 @@ void serve_if_lodged(int count, char** words) try {
 
 Bytes lodging_key(const StartProcess& order) {
   if (!order.persona.is_guest) return {};
+  // Its tasks inherit a standing with the kernel that depends on whether they have a memory limit.
   return pack(StartProcess{.directory = order.directory,
+                           .limits = {.memory = order.limits.memory > 0 ? 1U : 0U},
                            .persona = order.persona,
                            .paths = order.paths,
                            .devices = order.devices});

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "platform/host/allowance.hpp"
 #include "platform/host/kernel_files.hpp"
 
 namespace souk {
@@ -40,10 +41,12 @@ std::string take_over_cgroup(const std::filesystem::path& own, std::uint64_t mem
       read_kernel_file(own / "cgroup.procs") != fmt::format("{}\n", getpid()))
     return {};
   const std::filesystem::path tasks = own / "tasks";
+  // The node's guard is to act first, since it knows which tasks have reserved their memory.
+  const std::uint64_t backstop = memory_pool + headroom_in(memory_pool) / 2;
   // A cgroup can hand a controller down only while it holds no process.
   if (!enter_cgroup(own / "node") || !write_kernel_file(own / "cgroup.subtree_control", "+memory") ||
       !make_cgroup(tasks) || !write_kernel_file(tasks / "cgroup.subtree_control", "+memory") ||
-      !set_memory_limit(tasks, memory_pool))
+      !set_memory_limit(tasks, backstop))
     return {};
   // Or a task at its limit would go on in swap. A kernel without swap has no such file.
   write_kernel_file(tasks / "memory.swap.max", "0");
@@ -56,7 +59,10 @@ KeeperCgroup::KeeperCgroup(const std::string& tasks) {
 }
 
 std::string KeeperCgroup::limit_to(std::uint64_t bytes) {
-  if (folder_.empty() || (bytes != limit_ && !set_memory_limit(folder_, bytes))) return {};
+  if (folder_.empty()) return {};
+  // What earlier tasks have left in /dev/shm stays charged to this cgroup.
+  bytes += number_after(read_kernel_file(folder_ + "/memory.stat"), "shmem ");
+  if (bytes != limit_ && !set_memory_limit(folder_, bytes)) return {};
   limit_ = bytes;
   return folder_;
 }

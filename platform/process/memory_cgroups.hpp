@@ -1,7 +1,7 @@
 // Has the kernel enforce memory limits, where a cgroup of version 2 is delegated to the node.
 //
 // The node moves to `node` within that cgroup, and each keeper to one of its own within `tasks`. A task is
-// born in its keeper's, so starting one costs nothing unless its limit differs from the last.
+// born in its keeper's, so no process moves when it starts.
 #pragma once
 
 #include <sys/types.h>

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "platform/host/kernel_files.hpp"
+#include "platform/process/memory_guard.hpp"
 #include "platform/process/process_tree.hpp"
 
 namespace souk {
@@ -15,8 +16,10 @@ namespace {
 constexpr Duration weigh_interval = 100ms;
 constexpr Duration kill_count_interval = 1s;
 constexpr std::uint64_t newsworthy_bytes = 4 << 20;
-/// An exact weighing walks every page, so it takes no more than one part in this many of the time.
-constexpr int rest_after_exact = 50;
+/// An exact weighing walks every page. It is followed by a rest so many times as long, or by the short one if
+/// the estimate is in doubt.
+constexpr int long_rest = 50;
+constexpr int short_rest = 5;
 
 }  // namespace
 
@@ -40,30 +43,45 @@ std::uint64_t MemoryWatch::weight_of(const std::vector<pid_t>& processes, std::u
   const std::uint64_t rough = memory_of(processes, false);
   if (processes.size() < sharers_) overcount_ = 0;
   const std::uint64_t estimate = rough - std::min(rough, overcount_);
-  const Instant now = clock_.now();
-  if (processes.size() < 2 || (estimate <= limit && (now < weigh_exactly_at_ || rough < newsworthy_bytes)))
+  if (processes.size() < 2 || rough < newsworthy_bytes) sharers_ = processes.size();
+  if (processes.size() < 2 ||
+      (estimate <= limit && (rough < newsworthy_bytes || !is_exact_due(processes.size()))))
     return estimate;
-  const std::uint64_t exact = memory_of(processes, true);
-  weigh_exactly_at_ = now + rest_after_exact * (clock_.now() - now);
+  const Instant start = clock_.now();
+  std::uint64_t exact = memory_of(processes, true);
+  // A child that has yet to exec shows its parent's memory as its own.
+  if (exact > limit) exact = std::min(exact, memory_of(processes, true));
+  exact_at_ = clock_.now();
+  exact_took_ = exact_at_ - start;
   overcount_ = rough - std::min(rough, exact);
   sharers_ = processes.size();
+  available_ = overcount_ > newsworthy_bytes ? read_host_memory().available : 0;
   return exact;
+}
+
+bool MemoryWatch::is_exact_due(std::size_t processes) const {
+  const Duration rest = clock_.now() - exact_at_;
+  if (rest < short_rest * exact_took_) return false;
+  // A write to a shared page copies it, which only the host's free memory shows.
+  return rest >= long_rest * exact_took_ || processes != sharers_ ||
+         (available_ > 0 && read_host_memory().available + overcount_ / 16 < available_);
 }
 
 bool MemoryWatch::weigh(const std::vector<pid_t>& processes) {
   const std::uint64_t allowed = std::min(limit(), shed_to_.value_or(limit()));
   if (std::exchange(shed_to_, std::nullopt)) told_.reset();
-  weight_ = weight_of(processes, allowed);
-  // An estimate may count shared pages twice.
-  if (processes.size() < 2 || weight_ > allowed || sharers_ == processes.size())
-    peak_ = std::max(peak_, weight_);
+  const std::uint64_t weight = weight_of(processes, allowed);
+  const bool is_sure = sharers_ == processes.size();
+  // An estimate that counts a new fork's pages twice must not cost another task its life.
+  weight_ = is_sure ? weight : std::min(weight_, weight);
+  peak_ = std::max(peak_, weight_);
   const Instant now = clock_.now();
   weigh_at_ = now + weigh_interval;
   if (order_.memory_terms.cgroup.empty() && now >= count_kills_at_ && !processes.empty()) {
     kills_ = count_kills();
     count_kills_at_ = now + kill_count_interval;
   }
-  if (weight_ > allowed && !passed_) passed_ = allowed;
+  if (weight > allowed && !passed_) passed_ = allowed;
   return passed_ || was_killed_by_kernel({});
 }
 

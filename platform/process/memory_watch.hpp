@@ -30,6 +30,7 @@ class MemoryWatch {
     return order_.limits.memory > 0 ? order_.limits.memory : order_.memory_terms.pool;
   }
   std::uint64_t weight_of(const std::vector<pid_t>& processes, std::uint64_t limit);
+  bool is_exact_due(std::size_t processes) const;
   std::uint64_t count_kills() const;
 
   const StartProcess& order_;
@@ -44,7 +45,10 @@ class MemoryWatch {
   /// What its processes share was counted this much too often, when there were so many of them.
   std::uint64_t overcount_ = 0;
   std::size_t sharers_ = 0;
-  Instant weigh_exactly_at_;
+  /// Of the last exact weighing: when it was, how long it took, and what the host had free if any was shared.
+  Instant exact_at_;
+  Duration exact_took_{};
+  std::uint64_t available_ = 0;
   std::optional<std::uint64_t> kills_;
   Instant count_kills_at_;
 };

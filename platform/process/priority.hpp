@@ -11,7 +11,7 @@
 
 namespace souk {
 
-/// For processor and disk. Children inherit it, and cannot undo it without privilege.
+/// For processor and disk. Children inherit it.
 void lower_own_priority();
 bool has_low_priority();
 

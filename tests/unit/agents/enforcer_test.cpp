@@ -144,14 +144,14 @@ TEST(Enforcer, TasksThatWaitForGpusKeepNoCoreIdleAndAWideOneGetsItsTurn) {
 
 TEST(Enforcer, APausedTaskKeepsItsGpuUntilAnotherHasWaitedLong) {
   EnforcedNode node(2);
-  const Tenant& cheap = node.admit({.bid = 0, .waiting = 1, .gpus = 2});
+  Tenant& holder = node.admit({.waiting = 1, .gpus = 2});
   node.run_for(1s);
-  node.admit({1});
+  holder.lose_lease();
   const Tenant& denied = node.admit({.bid = 5, .waiting = 1, .gpus = 1});
   node.run_for(10s);
   EXPECT_EQ(denied.starts, 0);
   node.run_for(Enforcer::eviction_delay);
-  EXPECT_EQ(std::pair(cheap.evictions, denied.starts), std::pair(1, 1));
+  EXPECT_EQ(std::pair(holder.evictions, denied.starts), std::pair(1, 1));
 }
 
 TEST(Enforcer, TasksPauseForWithheldCoresButOneRunsUnlessAllAre) {

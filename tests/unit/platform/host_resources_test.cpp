@@ -133,7 +133,7 @@ TEST_F(MockHost, ACgroupIsTakenOverOnlyIfItControlsMemoryAndHoldsNoOneElse) {
   EXPECT_EQ(take_over_cgroup(root / "own", gibibyte), root / "own/tasks");
   EXPECT_EQ(read_file(root / "own/node/cgroup.procs") + '\n', self);
   EXPECT_EQ(read_file(root / "own/tasks/cgroup.subtree_control"), "+memory");
-  EXPECT_EQ(std::stoull(read_file(root / "own/tasks/memory.max")) >> 20, 1024 + 8);
+  EXPECT_EQ(std::stoull(read_file(root / "own/tasks/memory.max")) >> 20, 1024 + 128 + 8);
 }
 
 TEST_F(MockHost, AKillInTheKeepersCgroupIsTheRunsOwnButNotTheNextOnes) {
