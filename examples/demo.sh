@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A tour of Souk on one machine: three nodes count the primes below ten billion, as two jobs that compete.
-# Usage: demo.sh [FOLDER], where FOLDER holds the programs souk and count-primes.
+# Usage: demo.sh [FOLDER], where FOLDER holds the programs souk, souk-dashboard and count-primes.
 set -euo pipefail
 
 programs=$(cd "${1:-$(dirname "$0")/../build/bin}" && pwd)
@@ -28,6 +28,7 @@ show() {
 clean_up() {
   trap '' INT TERM
   local node
+  if [[ -n $dashboard ]]; then kill "$dashboard" 2>/dev/null || true; fi
   for node in birch alder home; do souk down --dir "$grid/$node" 2>/dev/null || true; done
   rm -rf "$grid"
 }
@@ -72,6 +73,7 @@ submit_segments() {
 }
 
 grid=$(mktemp -d)
+dashboard=''
 trap clean_up EXIT
 trap 'exit 130' INT
 trap 'exit 143' TERM
@@ -84,6 +86,13 @@ show souk up --name home --cluster north --cpus 0 --listen 127.0.0.1:0
 start_worker alder north
 start_worker birch south
 show souk nodes
+echo '$ souk dashboard &'
+souk dashboard >url 2>dashboard.log &
+dashboard=$!
+listing=''
+await "the dashboard to start" test -s url
+url=$(<url)
+explain "Watch the rest in a browser: $url"
 
 explain "2. Nobody wants the cores yet, so they are free."
 show_prices_once free
@@ -116,4 +125,7 @@ echo "$(head -n 4 <<<"$counts" | xargs) ... ($(wc -l <<<"$counts") lines)"
 ((total == published_count)) || fail "the grid counted $total primes, and the published count is $published_count"
 
 explain "There are $total primes below ten billion, which is the published count."
+if [[ -t 0 && -t 1 ]]; then
+  read -r -t 120 -p "The dashboard stays for two minutes, or until you press Enter: $url " || echo
+fi
 echo "The demo's nodes now stop. For a grid of your own: $programs/souk run -- hostname"

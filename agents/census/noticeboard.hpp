@@ -42,6 +42,10 @@ class Noticeboard {
     for (const auto& [place, notice] : passing_) {
       if (place > position) reader(notice);
     }
+    read_pinned_since(position, reader);
+  }
+  template <class Reader>
+  void read_pinned_since(std::uint64_t position, Reader&& reader) const {
     for (auto entry = pinned_.upper_bound(position); entry != pinned_.end(); ++entry) reader(entry->second);
   }
 

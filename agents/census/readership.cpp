@@ -37,14 +37,17 @@ GridEvents Readership::events_for(const Context& context, const HeldCall& call) 
   const EventCursor& after = call.question.after;
   const bool is_new = after.run != run_;
   GridEvents answer{.cursor = {run_, board_.position()}};
-  board_.read_since(is_new ? 0 : after.position, [&](const Notice& notice) {
+  const auto take = [&](const Notice& notice) {
     if (!notice.event.topic.starts_with(call.question.prefix)) return;
     const bool is_theirs = !notice.private_payload.empty() && acts_for(call.caller, notice.account);
     answer.events.push_back({notice.event.topic, is_theirs ? notice.private_payload : notice.event.payload});
-  });
+  };
+  is_new ? board_.read_pinned_since(0, take) : board_.read_since(after.position, take);
   if (!is_new && !board_.has_unpinned_since(after.position)) return answer;
   std::vector<std::string>& names = answer.nodes.emplace();
-  for (const NodeId node : context.roster().current()) names.push_back(context.roster().name_of(node));
+  for (const auto& [node, member] : context.roster().members()) {
+    if (!member.removed && !member.away) names.push_back(member.name);
+  }
   return answer;
 }
 

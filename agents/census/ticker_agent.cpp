@@ -31,6 +31,15 @@ std::string role_of(const AgentEntry& agent, const std::string& cluster) {
 
 }  // namespace
 
+Readership::Fields TickerAgent::Condition::fields(const std::string& state_name) const {
+  return {{"state", state_name},
+          {"pause", pause},
+          {"cpus", std::uint64_t{cpus}},
+          {"gpus", std::uint64_t{gpus}},
+          {"busy_gpus", std::uint64_t{busy_gpus}},
+          {"roles", (roles_of_agents + roles_in_batch).erase(0, 1)}};
+}
+
 void TickerAgent::receive(Context& context, const Envelope& envelope) {
   dispatch<AskEvents>(envelope,
                       [&](AskEvents call) { readers_.on(context, envelope.from, std::move(call)); });
@@ -56,17 +65,22 @@ void TickerAgent::on(Context& /*context*/, Watched& node, const Quote& quote) { 
 void TickerAgent::on(Context& /*context*/, Watched& node, const NodeReport& report) {
   node.rounds_missed = 0;
   node.trade = report.trade;
-  node.condition.state = report.state;
-  node.condition.cpus = report.capacity.cpus;
+  node.condition = {.state = report.state,
+                    .cpus = report.capacity.cpus,
+                    .gpus = report.capacity.gpus,
+                    .busy_gpus = report.busy_gpus,
+                    .pause = report.pause,
+                    .roles_of_agents = node.condition.roles_of_agents,
+                    .roles_in_batch = report.batch    ? " gateway"
+                                      : node.is_pilot ? " pilot"
+                                                      : ""};
 }
 
 void TickerAgent::on(Context& /*context*/, Watched& node, const AgentList& list) {
-  std::vector<std::string> roles;
+  std::string& roles = node.condition.roles_of_agents = "";
   for (const AgentEntry& agent : list.agents) {
-    if (std::string role = role_of(agent, node.subject.cluster); !role.empty())
-      roles.push_back(std::move(role));
+    if (const std::string role = role_of(agent, node.subject.cluster); !role.empty()) roles += ' ' + role;
   }
-  node.condition.roles = fmt::to_string(fmt::join(roles, " "));
 }
 
 void TickerAgent::on(Context& context, Watched& node, const AgentMoves& report) {
@@ -82,16 +96,15 @@ void TickerAgent::on(Context& context, Watched& node, const AgentMoves& report) 
   }
 }
 
-/// A node that has changed its name or cluster is removed too, and comes again under the new ones.
+/// A node that has taken its leave, or has changed its name or cluster, counts as removed too.
 void TickerAgent::drop_the_removed(Context& context) {
   std::erase_if(watched_, [&](const auto& entry) {
     const Member* member = context.roster().find(entry.first);
     const Readership::Subject& subject = entry.second.subject;
-    if (member != nullptr && !member->removed && member->name == subject.name &&
+    if (member != nullptr && !member->removed && !member->away && member->name == subject.name &&
         member->group == subject.cluster)
       return false;
-    readers_.mention(context, "node", subject,
-                     {{"state", "removed"}, {"cpus", std::uint64_t{0}}, {"roles", ""}});
+    readers_.mention(context, "node", subject, Condition().fields("removed"));
     readers_.forget(subject);
     return true;
   });
@@ -101,8 +114,10 @@ void TickerAgent::make_round(Context& context) {
   drop_the_removed(context);
   for (const NodeId id : context.roster().current()) {
     const Member& member = *context.roster().find(id);
+    if (member.away) continue;
     Watched& node = watched_[id];
     node.subject = {member.name, member.group};
+    node.is_pilot = member.pilot.has_value();
     if (node.rounds_missed < rounds_until_lost) {
       ++node.rounds_missed;
     } else {
@@ -118,18 +133,17 @@ void TickerAgent::make_round(Context& context) {
 }
 
 void TickerAgent::announce(Context& context, Watched& node) {
-  const auto& [state, cpus, roles] = node.condition;
+  const std::optional<NodeState> state = node.condition.state;
   if (!state) return;
   if (std::exchange(node.told_condition, node.condition) != node.condition) {
-    readers_.state(context, "node", node.subject,
-                   {{"state", name_of(*state)}, {"cpus", std::uint64_t{cpus}}, {"roles", roles}});
+    readers_.state(context, "node", node.subject, node.condition.fields(name_of(*state)));
     node.told_trade.reset();
   }
   if (state == NodeState::lost) return readers_.retract("price", node.subject);
   if (std::exchange(node.told_trade, node.trade) == node.trade) return;
   readers_.state(context, "price", node.subject,
                  {{"price", node.trade.price},
-                  {"cpus", std::uint64_t{cpus}},
+                  {"cpus", std::uint64_t{node.condition.cpus}},
                   {"busy", node.trade.busy},
                   {"bidders", std::uint64_t{node.trade.bidders}}});
 }

@@ -21,11 +21,19 @@ class TickerAgent final : public Agent {
     /// Nothing until the node has answered, or has been given up for lost.
     std::optional<NodeState> state;
     std::uint32_t cpus = 0;
-    std::string roles;
+    std::uint32_t gpus = 0;
+    std::uint32_t busy_gpus = 0;
+    std::string pause;
+    /// Each word follows a space.
+    std::string roles_of_agents;
+    std::string roles_in_batch;
+
+    Readership::Fields fields(const std::string& state_name) const;
     bool operator==(const Condition&) const = default;
   };
   struct Watched {
     Readership::Subject subject;
+    bool is_pilot = false;
     Condition condition;
     Trade trade;
     Condition told_condition;

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import dashboard_workload
 import file_workloads
 import scale_workloads
 import tables
@@ -14,7 +15,8 @@ import workloads
 
 WORKLOADS = {"speed": workloads.speed, "shares": workloads.shares, "large": workloads.large,
              "files": file_workloads.files, "guests": file_workloads.guests, "agents": workloads.agents,
-             "mixed": scale_workloads.mixed, "scale": scale_workloads.scale}
+             "mixed": scale_workloads.mixed, "scale": scale_workloads.scale,
+             "dashboard": dashboard_workload.dashboard}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -71,7 +73,8 @@ def main() -> int:
         layouts = {"speed": lambda speed: tables.speed_table(speed, peers),
                    "shares": tables.shares_table, "large": tables.large_table, "agents": tables.agents_table,
                    "files": file_workloads.files_table, "guests": file_workloads.guests_table,
-                   "mixed": scale_workloads.mixed_table, "scale": scale_workloads.scale_table}
+                   "mixed": scale_workloads.mixed_table, "scale": scale_workloads.scale_table,
+                   "dashboard": dashboard_workload.dashboard_table}
         print("\n\n".join(layouts[name](found) for name, found in figures.items()))
     return 0 if all(peers.values()) else 1
 

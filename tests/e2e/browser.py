@@ -31,11 +31,12 @@ class Browser:
         self.run("location.hash = arguments[0]", view)
 
     def texts(self, selector):
-        return self.run("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+        return self.run("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)",
+                        selector)
 
     def await_text(self, selector, wanted):
         try:
-            wait_until(lambda: any(wanted in text for text in self.texts(selector)), f"{selector} has {wanted}")
+            wait_until(lambda: any(wanted in text for text in self.texts(selector)), f"{selector}: {wanted}")
         except AssertionError as failure:
             raise AssertionError(f"{failure}; the page has {self.texts('body')}, {self.errors()}") from None
 

@@ -58,7 +58,7 @@ class DashboardPage(GridTest):
             wait_until(lambda: page.texts("[data-price-of=a]") == [bid], f"the price is {bid}")
             return time.monotonic() - start
         # A busy machine may hold up some, but a slow page is never quick five times in a row.
-        wait_until(lambda: all(seconds_to_show_a_new_price() < 1 for _ in range(5)), "prices show in a second")
+        wait_until(lambda: all(seconds_to_show_a_new_price() < 1 for _ in range(5)), "prices show in time")
 
         page.go("clusters")
         page.await_text(".tile.up", "a")
@@ -80,7 +80,7 @@ class DashboardPage(GridTest):
         home = self.node("home", cpus=0)
         self.node(NODE, "--cluster", "<b>", "--label", f"note={MARKUP}{ESCAPES}", join=home, cpus=2)
         page = Browser(self, Dashboard(home).url)
-        for view, advice in [("jobs", "souk submit"), ("agents", "souk submit"), ("reservations", "souk reserve")]:
+        for view, advice in [("jobs", "no jobs"), ("agents", "No agent"), ("reservations", "souk reserve")]:
             page.go(view)
             page.await_text(".empty", advice)
         (self.work / "flow.toml").write_text(f"""
@@ -113,8 +113,8 @@ class DashboardPage(GridTest):
             self.assertEqual(page.texts("main script, main img, main b b"), [])
             self.assertNotRegex(page.texts("body")[0], "[\x07\x1b\x9b]")
         self.assertEqual(page.errors(), [])
-        origins = page.run("return performance.getEntriesByType('resource').map(e => new URL(e.name).hostname)")
-        self.assertEqual(set(origins), {"127.0.0.1"})
+        fetched = page.run("return performance.getEntriesByType('resource').map(entry => entry.name)")
+        self.assertEqual({urlsplit(url).hostname for url in fetched}, {"127.0.0.1"})
 
 
 class DashboardServer(GridTest):
@@ -132,7 +132,7 @@ class DashboardServer(GridTest):
         policy = dashboard.request("/" + with_token)[2]["Content-Security-Policy"]
         self.assertIn("default-src 'none'", policy)
         self.assertNotIn("unsafe", policy)
-        for path in ["/assets/../store.db", "/api/job?id=7", "/api/job?id=%zz%", "/api/chart?scale=9", "/other"]:
+        for path in ["/assets/../store.db", "/api/job?id=7", "/api/job?id=%zz%", "/api/chart?scale=9", "/x"]:
             self.assertEqual(dashboard.get(path)[0], 404)
         with self.assertRaises(ConnectionRefusedError):
             socket.create_connection(("127.0.0.2", dashboard.port))
@@ -152,12 +152,14 @@ class DashboardServer(GridTest):
         self.assertNotEqual(Dashboard(node).token, first.token)
         (self.work / "token").write_text("short")
         node.refuses(2, "32 or more", "dashboard", "--token-file", "token")
+        (self.work / "token").chmod(0o644)
+        node.refuses(2, "chmod o-r", "dashboard", "--token-file", "token")
         node.refuses(2, "--port", "dashboard", "--port", 70000)
 
     def test_promtool_accepts_the_metrics(self):
         home, worker = self.grid(NODE)
         dashboard = Dashboard(home)
-        wait_until(lambda: 'souk_nodes{state="up"} 2' in dashboard.get("/metrics")[1], "both nodes are heard of")
+        wait_until(lambda: 'souk_nodes{state="up"} 2' in dashboard.get("/metrics")[1], "both are heard of")
         home.submit("--bid", 3, *shell(HOLD))
 
         def metrics_with(*patterns):
@@ -165,10 +167,11 @@ class DashboardServer(GridTest):
                 text = dashboard.get("/metrics")[1]
                 return all(re.search(f"^{pattern}$", text, re.M) for pattern in patterns) and text
             text = wait_until(text_if_complete, f"the metrics have {patterns}")
-            checked = subprocess.run(["promtool", "check", "metrics"], input=text, text=True, capture_output=True)
+            checked = subprocess.run(["promtool", "check", "metrics"], input=text, text=True,
+                                     capture_output=True)
             self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, ""))
         metrics_with(r'souk_node_price{node="<script>.*} 3', r'souk_jobs{state="running"} 1',
-                     r'souk_agent_moves_total{kind="task"} [1-9]', r'souk_account_balance_credits{.*"owner"} .*')
+                     r'souk_agent_moves_total{kind="task"} [1-9]', r'souk_account_held_credits{.*"owner"} .*')
         worker.kill()
         home.kill()
         metrics_with("souk_up 0")
@@ -184,7 +187,7 @@ class DashboardServer(GridTest):
 
         moves = wait_until(lambda: theirs.json("/api/live")["moves"], "the task agent has moved")
         self.assertEqual({move["job"] for move in moves}, {""})
-        self.assertEqual(wait_until(lambda: owners.json("/api/live")["moves"], "it shows")[0]["job"], "1@home")
+        self.assertEqual(wait_until(lambda: owners.json("/api/live")["moves"], "a move")[0]["job"], "1@home")
         self.assertEqual([job["name"] for job in theirs.json("/api/jobs")["jobs"]], ["mine"])
         self.assertIn("no node fits", theirs.json(f"/api/explanation?id={own}")["summary"])
         for report in ["job", "course", "explanation", "output"]:
@@ -209,3 +212,10 @@ class DashboardServer(GridTest):
         self.assertEqual(ids("page=1"), [1, 52])
         self.assertEqual(ids("state=cancelled"), [52])
         self.assertEqual(ids("text=sweep+5&state=queued"), [51, 6])
+
+    def test_a_job_of_a_node_that_joined_later_opens(self):
+        home = self.node("home", cpus=0)
+        dashboard = Dashboard(home)
+        self.assertEqual(dashboard.get("/api/job?id=1@late")[0], 404)
+        self.node("late", join=home).submit("true")
+        wait_until(lambda: dashboard.get("/api/job?id=1@late")[0] == 200, "the job opens")

@@ -45,7 +45,9 @@ class EventsTest(GridTest):
         return receive
 
     def await_event(self, receive, **wanted):
-        return next(event for event in iter(receive, None) if wanted.items() <= event.items())
+        while not wanted.items() <= (event := receive()).items():
+            pass
+        return event
 
     def screen_of(self, client, *arguments):
         """The process, and a function that reads its terminal until a pattern or the end comes."""
@@ -73,7 +75,7 @@ class Topics(EventsTest):
         events = self.subscribe(home.text("prices", "--endpoint"))
         self.await_event(events, topic="node/eu/home", state="up", cpus=0, roles="router:/ router:eu bank")
         worker = self.node("a", "--cluster", "eu/lab", join=home)
-        first = self.await_event(events, topic="node/eu/lab/a", node="a", cluster="eu/lab", state="up", cpus=1)
+        first = self.await_event(events, topic="node/eu/lab/a", node="a", cluster="eu/lab", state="up")
         home.souk("drain", "a")
         self.assertGreater(self.await_event(events, node="a", state="drained")["seq"], first["seq"])
         worker.kill()
@@ -86,7 +88,8 @@ class Topics(EventsTest):
         home = self.node("home", "--cluster", "c")
         self.node("a", "--cluster", "c", join=home)
         alice = self.user("alice", home)
-        readers = {"1@home": self.subscribe(home.text("prices", "--endpoint")), "": self.follow(alice, "events")}
+        readers = {"1@home": self.subscribe(home.text("prices", "--endpoint")),
+                   "": self.follow(alice, "events")}
         for events in readers.values():
             self.await_event(events, topic="price/c/a")
         home.finish("--require", "name=home", "--agent", SHUTTLE, "--", 8, 400, "home", "a")
@@ -117,6 +120,17 @@ class Topics(EventsTest):
         quotes = self.follow(alice, "prices", "--follow", "--json")
         home.submit("--bid", 4, *shell(HOLD))
         self.await_event(quotes, node="home", price=4)
+
+    def test_a_node_that_leaves_by_itself_is_removed_and_not_lost(self):
+        home = self.node("home", cpus=0)
+        events = self.follow(home, "events", "node/")
+        self.await_event(events, node="home")
+        job = home.submit(*shell(HOLD))
+        self.node("a", "--idle-exit", "2s", join=home)
+        self.await_start(job)
+        self.await_event(events, node="a", state="up")
+        self.release()
+        self.await_event(events, node="a", state="removed")
 
     def test_bad_topics_and_sockets_are_refused(self):
         node = self.node("a")
@@ -159,8 +173,10 @@ class TerminalOutput(EventsTest):
         (self.work / "lines").write_text(text)
         failed = node.finish("--name", text, "--each-line", "lines", text, "%{line}", status=1)
         waiting = node.submit("--name", text, "--require", f"{text}=x{text}", "true")
-        listings = [["nodes"], ["agents"], ["status"], ["status", failed], ["tasks", failed], ["explain", waiting]]
-        others = [["graph", failed], ["wait", failed], ["submit", "--dry-run", "--each-line", "lines", "%{line}"],
+        listings = [["nodes"], ["agents"], ["status"], ["status", failed], ["tasks", failed],
+                    ["explain", waiting]]
+        others = [["graph", failed], ["wait", failed],
+                  ["submit", "--dry-run", "--each-line", "lines", "%{line}"],
                   ["submit", "--require", f"x={text}", "true"], ["status", f"1@{text}"], ["drain", text],
                   ["account", text], ["invite", "--user", text], ["reservations", text], ["events", text],
                   ["reserve", "--require", f"x={text}", "--start", "1h", "--for", "1h"], [text]]

@@ -32,4 +32,16 @@ GridEvents EventFeed::next() {
                                       : "the node has stopped; start it with `souk up`");
 }
 
+GridEvents EventFeed::next_in_spite_of_outages() {
+  for (bool has_warned = false;;) {
+    try {
+      return next();
+    } catch (const Error& error) {
+      const bool may_pass = connection_.login() != nullptr || connection_.has_own_node();
+      if (error.fault() != Fault::unreachable || !may_pass) throw;
+      if (!std::exchange(has_warned, true)) notice(error.what() + std::string("; waiting"));
+    }
+  }
+}
+
 }  // namespace souk

@@ -19,7 +19,7 @@ class EventRelay final : private Mailbox {
     for (;;) {
       poller_.wait(subscriptions_ > 0 ? HostClock().now() : never);
       if (subscriptions_ == 0) continue;
-      for (const GridEvent& event : feed_.next().events)
+      for (const GridEvent& event : feed_.next_in_spite_of_outages().events)
         topic_.handle(make_envelope({}, {}, Publish{event.topic, event.payload}));
     }
   }
@@ -68,7 +68,7 @@ int events(const Arguments& arguments) {
   EventFeed feed(connection, prefix);
   if (const auto path = arguments.value("socket")) relay_events(feed, *path);
   for (;;) {
-    for (const GridEvent& event : feed.next().events) {
+    for (const GridEvent& event : feed.next_in_spite_of_outages().events) {
       Json line{{"topic", event.topic}};
       line.update(fields_of(event));
       print(dump(line) + '\n');

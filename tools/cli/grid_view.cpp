@@ -36,6 +36,10 @@ GridView::Changes GridView::apply(const GridEvents& news) {
       continue;
     }
     node.state = fields.at("state");
+    node.pause = fields.at("pause");
+    if (node.state == name_of(NodeState::up) && !node.pause.empty()) node.state = "paused";
+    node.gpus = fields.at("gpus");
+    node.busy_gpus = fields.at("busy_gpus");
     node.roles = fields.at("roles");
     if (node.is_lost()) node.trade = {};
     if (node.state == "removed") nodes_.erase(name);

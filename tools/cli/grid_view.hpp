@@ -11,8 +11,12 @@ namespace souk {
 
 struct SeenNode {
   std::string cluster;
+  /// As in its events, or "paused".
   std::string state;
+  std::string pause;
   std::uint32_t cpus = 0;
+  std::uint32_t gpus = 0;
+  std::uint32_t busy_gpus = 0;
   std::string roles;
   Trade trade;
 

@@ -96,7 +96,7 @@ int show_prices_live(Connection& connection) try {
   GridView grid;
   PriceHistory history;
   for (FullScreen screen;; screen.show(grid, history)) {
-    grid.apply(feed.next());
+    grid.apply(feed.next_in_spite_of_outages());
     if (!grid.nodes().empty()) history.record(HostClock().now(), grid);
   }
 } catch (const Interrupted& interrupt) {
@@ -142,7 +142,7 @@ std::vector<std::string> draw_prices(const GridView& grid, const PriceHistory& h
 int follow_prices(Connection& connection, bool as_json) {
   if (!as_json && isatty(STDOUT_FILENO) != 0) return show_prices_live(connection);
   for (EventFeed feed(connection, "price/");;) {
-    for (const GridEvent& event : feed.next().events)
+    for (const GridEvent& event : feed.next_in_spite_of_outages().events)
       print((as_json ? dump(fields_of(event)) : describe_quote(fields_of(event))) + '\n');
   }
 }

@@ -137,6 +137,8 @@ std::string Connection::name_of(NodeId node) {
 }
 
 NodeId Connection::node_named(const std::string& name) {
+  // It may have joined since the roster was fetched.
+  if (roster_ && roster_->find(name) == nullptr) roster_.reset();
   const Member* member = roster().find(name);
   if (member == nullptr)
     throw Error(Fault::input, fmt::format("no node is named '{}'; see `souk nodes`", name));

@@ -30,6 +30,9 @@ std::string obtain_token(const std::optional<std::string>& file) {
   if (!file) return new_token();
   if (!std::filesystem::exists(*file)) write_private_file(*file, new_token() + '\n');
   std::string token = read_user_file(*file, max_token_file);
+  using std::filesystem::perms;
+  if ((std::filesystem::status(*file).permissions() & perms::others_read) != perms::none)
+    throw Error(Fault::input, fmt::format("anyone may read the token in {0}; run `chmod o-r {0}`", *file));
   token.erase(token.find_last_not_of(" \r\n") + 1);
   const auto is_plain = [](unsigned char letter) { return std::isalnum(letter) != 0; };
   if (token.size() >= 2 * token_bytes && std::ranges::all_of(token, is_plain)) return token;

@@ -5,14 +5,13 @@
 namespace souk::dashboard {
 namespace {
 
-constexpr Duration longest_inquiry = 8s;
 constexpr std::size_t max_answers_kept = 64;
 
 Error too_slow() { return {Fault::unreachable, "the grid did not answer in time"}; }
 
 }  // namespace
 
-Inquirer::Inquirer(const StateDirectory& directory) : connection_(directory) {
+Inquirer::Inquirer(const StateDirectory& directory, Duration patience) : patience_(patience), connection_(directory) {
   connection_.while_waiting([this] {
     // The connection would go round by another node, which would list its own jobs in place of this one's.
     if (connection_.login() == nullptr && !connection_.has_own_node())
@@ -22,19 +21,20 @@ Inquirer::Inquirer(const StateDirectory& directory) : connection_(directory) {
 }
 
 void Inquirer::borrow(const std::function<void(Connection&)>& use) {
-  const std::unique_lock lock(mutex_, longest_inquiry);
+  const std::unique_lock lock(mutex_, patience_);
   if (!lock) throw too_slow();
-  give_up_at_ = HostClock().now() + longest_inquiry;
+  give_up_at_ = HostClock().now() + patience_;
   use(connection_);
 }
 
-std::string Inquirer::ask(const std::string& subject, const std::function<Json(Connection&)>& fetch) {
+std::string Inquirer::ask(const std::string& subject, Duration most_rest,
+                          const std::function<Json(Connection&)>& fetch) {
   std::string answer;
   borrow([&](Connection& connection) {
     if (answers_.size() >= max_answers_kept && !answers_.contains(subject))
       answers_.erase(
           std::ranges::min_element(answers_, {}, [](const auto& kept) { return kept.second.fetched_at(); }));
-    answer = answers_[subject].get(HostClock(), [&] { return dump(fetch(connection)); });
+    answer = answers_[subject].get(most_rest, [&] { return dump(fetch(connection)); });
   });
   return answer;
 }

@@ -12,15 +12,16 @@ namespace souk::dashboard {
 
 class Inquirer {
  public:
-  /// Throws Error, as do the others.
-  explicit Inquirer(const StateDirectory& directory);
+  /// It gives a question up after `patience`. Throws Error, as do the others.
+  Inquirer(const StateDirectory& directory, Duration patience);
 
-  /// Gives `use` the connection for a few seconds.
   void borrow(const std::function<void(Connection&)>& use);
   /// The JSON text of what `fetch` gives or, for a while, gave.
-  std::string ask(const std::string& subject, const std::function<Json(Connection&)>& fetch);
+  std::string ask(const std::string& subject, Duration most_rest,
+                  const std::function<Json(Connection&)>& fetch);
 
  private:
+  const Duration patience_;
   std::timed_mutex mutex_;
   Connection connection_;
   Instant give_up_at_ = never;

@@ -10,6 +10,7 @@ namespace souk::dashboard {
 namespace {
 
 constexpr std::uint64_t jobs_on_page = 50;
+constexpr Duration rest_for_each_job = 2ms;
 
 int precedence_of(const JobStatus& job) {
   return job.state == State::running ? 0 : job.state == State::queued ? 1 : 2;
@@ -32,10 +33,11 @@ bool passes(Connection& connection, const JobStatus& job, const JobIndex::Filter
 }  // namespace
 
 const JobIndex::Listing& JobIndex::listing(Connection& connection) {
-  return listing_.get(HostClock(), [&] {
+  return listing_.get(std::min(rest_if_cheap + jobs_last_found_ * rest_for_each_job, rest_if_dear), [&] {
     Listing found;
     found.jobs =
         gather_jobs(connection, [&](const std::string& warning) { found.warnings.push_back(warning); });
+    jobs_last_found_ = std::ssize(found.jobs);
     std::ranges::reverse(found.jobs);
     std::ranges::stable_sort(found.jobs, {}, precedence_of);
     for (const State state : {State::queued, State::running, State::done, State::failed, State::cancelled})

@@ -36,8 +36,9 @@ class JobIndex {
   const Listing& listing(Connection& connection);
 
   Inquirer& inquirer_;
-  /// Touched only while the connection is borrowed.
+  /// These two are touched only while the connection is borrowed.
   Paced<Listing> listing_;
+  std::int64_t jobs_last_found_ = 0;
 };
 
 }  // namespace souk::dashboard

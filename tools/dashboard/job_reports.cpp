@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t max_steps_drawn = 300;
 constexpr std::uint64_t max_tasks_drawn = 1500;
+/// Home answers with thousands of tasks, however few are wanted.
+constexpr int max_task_pages = 12;
 constexpr std::size_t max_command_shown = 400;
 constexpr std::size_t output_bytes_shown = 4096;
 /// Output can only be read from its start, so the end of a long one is not sought.
@@ -30,16 +32,22 @@ Json positions_in(const RangeSet& steps) {
   return positions;
 }
 
-/// Each step gets an equal share of the tasks that are drawn.
-Json runs_of(Connection& connection, JobHandle& job, const std::vector<Step>& steps) {
+/// Each step gets an equal share of the tasks that are drawn, until too many pages have been read.
+void add_runs(Json& course, Connection& connection, JobHandle& job, const std::vector<Step>& steps) {
   const std::uint64_t share = max_tasks_drawn / steps.size();
-  Json runs = Json::array();
+  course["tasks_a_step"] = share;
+  Json& runs = course["runs"] = Json::array();
   TaskList page;
   TaskIndex page_begins = 0;
-  for (std::size_t position = 0; position < steps.size(); ++position) {
+  std::size_t position = 0;
+  for (int pages = 0; position < steps.size() && pages < max_task_pages; ++position) {
     const Range tasks = steps[position].tasks();
     for (TaskIndex index = tasks.begin; index < std::min(tasks.end, tasks.begin + share); ++index) {
-      if (index >= page_begins + page.tasks.size()) page = job.ask<TaskList>(ListTasks{page_begins = index});
+      if (index >= page_begins + page.tasks.size()) {
+        page_begins = index;
+        page = job.ask<TaskList>(ListTasks{index});
+        ++pages;
+      }
       const TaskResult& task = page.tasks.at(index - page_begins).second;
       if (!task.usage.started || !task.node) continue;
       runs.push_back({{"step", position},
@@ -50,7 +58,7 @@ Json runs_of(Connection& connection, JobHandle& job, const std::vector<Step>& st
                       {"finished", json_of(task.finished)}});
     }
   }
-  return runs;
+  course["steps_timed"] = position;
 }
 
 Json tail_of(JobHandle& job, std::uint64_t task, Stream stream) {
@@ -100,13 +108,13 @@ Json report_course(Connection& connection, JobHandle& job) {
                      {"reads", positions_in(step.sources)},
                      {"needs", positions_in(step.needs)}});
   }
-  return {{"command", command_of(plan.spec)},
+  Json course{{"command", command_of(plan.spec)},
           {"workflow", is_workflow},
           {"ended", status.finished.has_value()},
           {"all_steps", all_steps},
-          {"tasks_a_step", max_tasks_drawn / plan.steps.size()},
-          {"steps", std::move(steps)},
-          {"runs", runs_of(connection, job, plan.steps)}};
+          {"steps", std::move(steps)}};
+  add_runs(course, connection, job, plan.steps);
+  return course;
 }
 
 Json report_output(JobHandle& job, std::uint64_t task) {

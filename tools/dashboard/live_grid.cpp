@@ -19,6 +19,9 @@ Json json_of_view(const std::string& name, const SeenNode& node) {
           {"state", node.state},
           {"cpus", node.cpus},
           {"roles", node.roles},
+          {"pause", node.pause},
+          {"gpus", node.gpus},
+          {"busy_gpus", node.busy_gpus},
           {"price", node.trade.price},
           {"busy", node.trade.busy},
           {"bidders", node.trade.bidders}};

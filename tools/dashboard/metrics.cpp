@@ -28,7 +28,8 @@ class Exposition {
 };
 
 void add_nodes(Exposition& metrics, const GridView& grid) {
-  std::map<std::string, double> by_state{{"up", 0}, {"draining", 0}, {"drained", 0}, {"lost", 0}};
+  std::map<std::string, double> by_state{
+      {"up", 0}, {"paused", 0}, {"draining", 0}, {"drained", 0}, {"lost", 0}};
   for (const auto& [name, node] : grid.nodes()) {
     ++by_state[node.state];
     const MetricLabels labels{{"node", name}, {"cluster", node.cluster}};
@@ -37,6 +38,8 @@ void add_nodes(Exposition& metrics, const GridView& grid) {
     metrics.add("souk_node_cores", "The cores that the node sells.", labels, node.cpus);
     metrics.add("souk_node_busy_cores", "The cores that tasks use.", labels, node.trade.busy);
     metrics.add("souk_node_bidders", "Those who bid for the node's cores.", labels, node.trade.bidders);
+    metrics.add("souk_node_gpus", "The GPUs that the node sells.", labels, node.gpus);
+    metrics.add("souk_node_busy_gpus", "The GPUs that tasks hold.", labels, node.busy_gpus);
     metrics.add("souk_node_price", "The price, in credits a core-hour.", labels, node.trade.price);
   }
   for (const auto& [state, count] : by_state)

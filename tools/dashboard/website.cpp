@@ -14,6 +14,10 @@ namespace souk::dashboard {
 namespace {
 
 constexpr std::uint64_t any_number = std::numeric_limits<std::int64_t>::max();
+/// /metrics waits for the first two, and Prometheus for 10 s.
+constexpr Duration patience_with_home = 6s;
+constexpr Duration patience_with_bank = 2s;
+constexpr Duration patience_with_others = 8s;
 constexpr std::string_view assets_folder = "/assets/";
 constexpr std::string_view bearer = "Bearer ";
 constexpr const char* content_policy =
@@ -75,7 +79,7 @@ auto unless_it_fails(Fetch&& fetch) -> std::optional<decltype(fetch())> try {
 }  // namespace
 
 Website::Website(const StateDirectory& directory, std::string token, LiveGrid& live)
-    : token_(std::move(token)), live_(live), near_(directory), far_(directory) {}
+    : token_(std::move(token)), live_(live), near_(directory, patience_with_home), bank_(directory, patience_with_bank), far_(directory, patience_with_others) {}
 
 HttpResponse Website::answer(const HttpRequest& request) try {
   if (!names_loopback(request.host))
@@ -111,10 +115,10 @@ std::string Website::json_for(const Query& query) {
   }
   if (path == "/api/jobs")
     return dump(jobs_.page({query.text("state"), query.text("text"), query.number("page", any_number)}));
-  if (path == "/api/identity") return near_.ask(path, fetch_identity);
-  if (path == "/api/reservations") return near_.ask(path, fetch_reservations);
-  if (path == "/api/accounts") return far_.ask(path, fetch_accounts);
-  if (path == "/api/nodes") return far_.ask(path, fetch_nodes);
+  if (path == "/api/identity") return near_.ask(path, rest_if_cheap, fetch_identity);
+  if (path == "/api/reservations") return near_.ask(path, rest_if_cheap, fetch_reservations);
+  if (path == "/api/accounts") return bank_.ask(path, rest_if_cheap, fetch_accounts);
+  if (path == "/api/nodes") return far_.ask(path, rest_if_dear, fetch_nodes);
   return json_about_job(query);
 }
 
@@ -129,17 +133,19 @@ std::string Website::json_about_job(const Query& query) {
   const auto report = reports.find(query.path());
   if (report == reports.end()) throw Error(Fault::input, "there is no such page");
   const std::string id = query.text("id");
-  return far_.ask(query.path() + ' ' + std::to_string(task) + ' ' + id, [&](Connection& connection) {
-    JobHandle job = JobHandle::named(connection, id);
-    return report->second(connection, job);
-  });
+  const Duration most_rest = query.path() == "/api/job" ? rest_if_cheap : rest_if_dear;
+  return far_.ask(query.path() + ' ' + std::to_string(task) + ' ' + id, most_rest,
+                  [&](Connection& connection) {
+                    JobHandle job = JobHandle::named(connection, id);
+                    return report->second(connection, job);
+                  });
 }
 
 std::string Website::metrics() {
   const LiveGrid::Snapshot live = live_.snapshot();
   if (!live.is_connected) return format_metrics(live, std::nullopt, std::nullopt);
   return format_metrics(live, unless_it_fails([&] { return jobs_.totals(); }), unless_it_fails([&] {
-                          return Json::parse(far_.ask("/api/accounts", fetch_accounts));
+                          return Json::parse(bank_.ask("/api/accounts", rest_if_cheap, fetch_accounts));
                         }));
 }
 

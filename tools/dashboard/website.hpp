@@ -23,8 +23,9 @@ class Website {
 
   const std::string token_;
   LiveGrid& live_;
-  /// Two, so that a question which waits for a lost node does not hold up the list of jobs.
+  /// Several, so that a question which waits for a lost node holds up few others.
   Inquirer near_;
+  Inquirer bank_;
   Inquirer far_;
   JobIndex jobs_{near_};
 };

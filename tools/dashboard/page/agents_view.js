@@ -57,7 +57,7 @@ function placesIn(moves, nodeOf) {
 function flowMap(moves) {
   const from = placesIn(moves, (move) => move.from);
   const to = placesIn(moves, (move) => move.node);
-  const height = map.rowHeight * Math.max(4, from.places.length, to.places.length);
+  const height = map.rowHeight * Math.max(5, from.places.length, to.places.length);
   const [left, right] = [map.labelWidth, map.width - map.labelWidth];
   const yOf = (/** @type {string[]} */ places, /** @type {string} */ place) =>
     height * (places.indexOf(place) + 0.5) / places.length;
@@ -99,7 +99,7 @@ export function agentsView() {
     return empty('No agent has moved yet', grid.nodes.size > 1 ?
       'A job sends task agents to the nodes where its tasks are to run. Submit one, and watch them go.' :
       'Agents travel between nodes, and this grid has one. Try several on this machine, and give them work.',
-    `${grid.nodes.size > 1 ? '' : 'souk up --nodes 3\n'}souk submit --array 1-100 -- sleep 1`);
+    `${grid.nodes.size > 1 ? '' : 'souk down && souk up --nodes 3\n'}souk submit --array 1-100 -- sleep 1`);
   }
   const recent = grid.moves.filter((move) => move.time > now() - secondsMapped);
   const key = h('div.legend', {}, Object.entries(kinds).map(([kind, noun]) =>

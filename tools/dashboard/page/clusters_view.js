@@ -1,11 +1,11 @@
 // The tree of clusters, and one node.
 import {historyCards} from './charts.js';
 import {h} from './dom.js';
-import {countOf, figure, listSome, percent, size} from './format.js';
+import {countOf, duration, figure, listSome, percent, size} from './format.js';
 import {grid, routedBy} from './grid.js';
 import {
-  address, badge, breadcrumbs, card, clusterName, empty, loadMeter, loadOf, nodeLink, note, stat, swatch,
-  whenLoaded,
+  address, badge, breadcrumbs, card, clusterName, empty, loadMeter, loadOf, nodeLink, note, sentence, stat,
+  swatch, whenLoaded,
 } from './parts.js';
 import {ask} from './server.js';
 
@@ -16,33 +16,41 @@ const mostParts = 100;
 const mostLostNamed = 24;
 
 /** @param {LiveNode} node */
+const isRouter = (node) => /router:|leader/.test(node.roles);
+
+/** @param {LiveNode} node */
+const otherRolesOf = (node) => node.roles.split(' ').filter((role) => ['bank', 'gateway', 'pilot'].includes(role));
+
+/** @param {LiveNode} node */
 function rolesOf(node) {
-  const roles = node.roles.split(' ');
-  return [
-    ...routedBy(node).map((path) => `router of ${path || 'the grid'}`),
-    ...(roles.includes('leader') ? ['router of nearby nodes'] : []),
-    ...(roles.includes('bank') ? ['bank'] : []),
-  ];
+  const routed = routedBy(node).map((path) => path || 'the grid');
+  if (node.roles.split(' ').includes('leader')) routed.push('nearby nodes');
+  return [...otherRolesOf(node), ...(routed.length > 0 ? [`router of ${routed.join(', ')}`] : [])];
 }
 
 /** @param {LiveNode} node */
-const isRouter = (node) => /router:|leader/.test(node.roles);
+function reasonForNoTrade(node) {
+  if (node.state === 'lost') return 'does not answer';
+  if (otherRolesOf(node).includes('gateway')) return 'starts pilots on demand';
+  return node.pause || (node.cpus === 0 && 'sells no cores');
+}
 
 /** @param {LiveNode} node */
 function describe(node) {
   const trade = `${figure(node.busy)} of ${countOf(node.cpus, 'core')} busy, price ${figure(node.price)}`;
-  return [`${node.name}: ${node.state}`, ...(node.state === 'lost' ? [] : [trade]), ...rolesOf(node)].join('\n');
+  return [`${node.name}: ${node.state}`, reasonForNoTrade(node) || trade, ...rolesOf(node)].join('\n');
 }
 
 /** @param {LiveNode} node */
 function tile(node) {
-  const isLost = node.state === 'lost';
+  const reason = reasonForNoTrade(node);
+  const tags = [...(isRouter(node) ? ['router'] : []), ...otherRolesOf(node)];
   return h('a.tile', {href: address('node', {name: node.name}), class: node.state, title: describe(node)},
     h('div.row', {}, h('b', {}, node.name), badge(node.state)),
-    isLost || node.cpus === 0 ? h('div.muted', {}, isLost ? 'does not answer' : 'sells no cores') : loadMeter(node),
-    h('div.row', {}, h('span.muted', {}, !isLost && node.cpus > 0 && `price ${figure(node.price)}`),
-      h('span', {}, isRouter(node) && h('span.tag', {}, 'router'),
-        node.roles.split(' ').includes('bank') && h('span.tag', {}, 'bank'))));
+    reason ? h('div.muted.long', {}, reason) : loadMeter(node),
+    node.gpus > 0 && h('div.muted', {}, `${node.busy_gpus} of ${countOf(node.gpus, 'GPU')} busy`),
+    h('div.row', {}, h('span.muted.long', {}, !reason && `price ${figure(node.price)}`),
+      h('span', {}, tags.map((tag) => h('span.tag', {}, tag)))));
 }
 
 /** @param {LiveNode} node */
@@ -98,7 +106,8 @@ export function clustersView({cluster: path = ''}) {
       lost.slice(0, mostLostNamed).map((node) => nodeLink(node.name)), lost.length > mostLostNamed && '…'),
     branch(cluster, 0, hasTiles),
     grid.nodes.size === 1 && empty('A grid of one', 'Other machines join by invitation, under any cluster name.',
-      'here$   souk up --listen 0.0.0.0:7700 && souk invite\nthere$  souk up --join INVITATION --cluster eu/lab1'),
+      'here$   souk down && souk up --listen 0.0.0.0:7700 && souk invite\n' +
+      'there$  souk up --join INVITATION --cluster eu/lab1'),
   ];
 }
 
@@ -108,13 +117,20 @@ export function clustersView({cluster: path = ''}) {
  */
 function particulars(node, listed) {
   const labels = Object.entries(listed.labels).map(([key, value]) => h('span.tag', {}, `${key}=${value}`));
+  const {gateway} = listed;
   /** @type {[string, Content][]} */
   const facts = [
     ['Owner', listed.owner],
+    ['Architecture', listed.arch],
     ['Memory', listed.mem > 0 && size(listed.mem)],
     ['Speed', listed.mem > 0 && `${figure(listed.speed)} × a usual core`],
     ['Labels', labels.length > 0 && labels],
-    ['Roles', rolesOf(node).join(', ')],
+    ['Roles', rolesOf(node).join('; ')],
+    ['Time left', listed.time_left !== null && duration(listed.time_left)],
+    ['Pilots', gateway && `${gateway.running} running and ${gateway.queued} queued in ${gateway.system}, ` +
+      `of ${gateway.limit} at most; a new one takes about ${duration(gateway.wait)}`],
+    ['Held up by', gateway && gateway.delay],
+    ['Last error', gateway && gateway.error && h('span.bad', {}, gateway.error)],
     ['Other load', listed.forecast && `${listed.forecast.soon.load.best.toFixed(1)} cores expected soon`],
     ['Stays up', listed.forecast && `${percent(listed.forecast.stays_up_day)} likely for a day`],
     ['Version', listed.version],
@@ -135,11 +151,13 @@ export function nodeView({name = '', scale}) {
   return [
     breadcrumbs('clusters', node.cluster),
     h('h1', {}, h('span', {}, name), badge(node.state)),
+    node.pause && h('p.advice', {}, sentence(`it ${node.pause}`)),
     isLost ? h('p.problem', {}, 'It does not answer. Start it again, or check the network.') :
       h('div.stats', {},
         stat('Price', figure(node.price), 'credits a core-hour'),
         stat('Cores busy', [figure(node.busy), h('small', {}, `of ${node.cpus}`)], `${percent(loadOf(node))} load`),
-        stat('Bidders', node.bidders, 'share its cores')),
+        node.gpus > 0 && stat('GPUs busy', [node.busy_gpus, h('small', {}, `of ${node.gpus}`)], 'one task to each'),
+        stat('Bidders', node.bidders, 'for its cores')),
     h('div.columns', {}, h('div', {}, prices), h('div', {}, card('About', null, about), loads)),
   ];
 }

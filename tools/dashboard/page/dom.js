@@ -53,6 +53,8 @@ function setProp(element, name, value, before) {
       const wanted = value && value[property];
       if (wanted !== (before && before[property])) element.style.setProperty(property, wanted || null);
     }
+  } else if (name === 'value') {
+    if (element !== document.activeElement) Object.assign(element, {value});
   } else if (name.startsWith('on')) {
     Object.assign(element, {[name]: value || null});
   } else if (value === undefined || value === false) {

@@ -67,13 +67,16 @@ function excerpt(stream, tail) {
  * @param {string} id
  * @param {Failure} failure
  */
-function failureReport(id, {detail, count, example}) {
+function failureReport(id, {reason, detail, count, example}) {
+  const hasRun = reason !== 'dependency';
   return h('div.failure', {},
-    h('div.row', {}, h('span', {}, h('b.bad', {}, detail),
-      count > 1 ? ` in ${countOf(count, 'task')}, such as task ${example}` : ` in task ${example}`),
-    h('code', {}, `souk logs ${id} --task ${example} --stderr`)),
-    whenLoaded(ask('output', {id, task: String(example)}, 30), ({stderr, stdout}) => (stderr.text || stdout.text ?
-      [excerpt('Standard error', stderr), excerpt('Standard output', stdout)] : note('It printed nothing.'))));
+    h('div.row', {},
+      h('span', {}, count > 1 ? `${countOf(count, 'task')}, such as task ${example}: ` : `Task ${example}: `,
+        h('b.bad', {}, detail)),
+      hasRun && h('code', {}, `souk logs ${id} --task ${example} --stderr`)),
+    hasRun && whenLoaded(ask('output', {id, task: String(example)}, 30), ({stderr, stdout}) =>
+      (stderr.text || stdout.text ?
+        [excerpt('Standard error', stderr), excerpt('Standard output', stdout)] : note('It printed nothing.'))));
 }
 
 /**

@@ -25,8 +25,9 @@ function outlookOf(job, among) {
   if (isWaiting(job)) {
     const isAsked = among.filter(isWaiting).indexOf(job) < mostReasons;
     const explanation = isAsked && ask('explanation', {id: String(job.id)}, 10).data;
-    return h('a.warn', {href: address('job', {id: String(job.id)})},
-      explanation ? prose(explanation.summary.replace(/^job \S+ /, '')) : 'why does it wait?');
+    const reason = explanation ?
+      explanation.summary.replace(/^job \S+ /, '').replace(/^has \S+ tasks? waiting,/, 'waits') : 'why does it wait?';
+    return h('a.warn', {href: address('job', {id: String(job.id)}), title: reason}, prose(reason));
   }
   if (job.out_of_credits) return h('span.warn', {}, 'out of credits');
   if (!job.expected_finish) return 'no estimate yet';

@@ -63,5 +63,6 @@ export function timeline(course, chosen) {
   return card(['Timeline', h('small', {}, `from ${moment(begin)}`)],
     chooser('lanes', by, [['node', 'By node'], ['step', course.workflow ? 'By step' : 'Together']]),
     h('div.lanes.timeline', {}, h('div'), h('div.axis', {}, axis(length)), lanes.map(laneOf)), key(course),
-    isCut && note(`The first ${figure(course.tasks_a_step)} tasks${course.workflow ? ' of each step' : ''}.`));
+    isCut && note(`The first ${figure(course.tasks_a_step)} tasks${course.workflow ? ' of each step' : ''}.`),
+    course.steps_timed < course.all_steps && note(`Only the first ${course.steps_timed} steps are drawn.`));
 }

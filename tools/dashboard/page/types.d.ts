@@ -4,7 +4,10 @@ interface LiveNode {
   name: string;
   cluster: string;
   state: string;
+  pause: string;
   cpus: number;
+  gpus: number;
+  busy_gpus: number;
   roles: string;
   price: number;
   busy: number;
@@ -59,6 +62,7 @@ interface Counts {
 }
 
 interface Failure {
+  reason: string;
   detail: string;
   count: number;
   example: number;
@@ -118,9 +122,15 @@ interface ListedNode {
   mem: number;
   labels: Record<string, string>;
   version: string;
+  arch?: string;
   owner: string;
   speed: number;
   forecast: {soon: {load: {best: number}}, stays_up_day: number} | null;
+  time_left: number | null;
+  gateway: {
+    system: string, running: number, queued: number, limit: number, wait: number, delay: string | null,
+    error: string | null
+  } | null;
 }
 
 interface Account {
@@ -145,7 +155,7 @@ interface Answers {
   job: Job & {budget: number | null, deadline: number | null, advice: string, funding: string};
   course: {
     command: string, workflow: boolean, ended: boolean, all_steps: number, tasks_a_step: number, steps: Step[],
-    runs: Run[]
+    steps_timed: number, runs: Run[]
   };
   explanation: {summary: string, nodes: {node: string, fits: boolean, why: string, remedy: string}[]};
   output: {stderr: Tail, stdout: Tail};
