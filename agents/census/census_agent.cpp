@@ -43,7 +43,6 @@ void CensusAgent::on(Context& context, const Address& from, const TakeCensus& qu
   const std::uint64_t token = context.random();
   Poll& poll = polls_[token] = {from, subject, context.now()};
   for (const NodeId node : context.roster().current()) {
-    if (context.roster().find(node)->away) continue;
     poll.awaited.insert(node);
     context.notify(address_at(node, kinds::resource), Inquiry{token, question.needs});
   }

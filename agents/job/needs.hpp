@@ -84,10 +84,12 @@ struct NodeProfile {
   /// If not zero, the node stops this long after its start, or after this long without a task.
   Duration lifetime{};
   Duration idle_exit{};
+  /// Its state ends with its process.
+  bool is_throwaway = false;
   /// Set for a gateway.
   std::optional<BatchPool> batch;
 
-  bool is_transient() const { return lifetime > 0s || idle_exit > 0s; }
+  bool is_transient() const { return lifetime > 0s || idle_exit > 0s || is_throwaway; }
 };
 
 /// Why a node cannot run such a task, to follow its name in a sentence. Empty if it can.

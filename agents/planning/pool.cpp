@@ -17,6 +17,8 @@ constexpr Duration patience_with_plans = 2s;
 /// Beyond this many nodes, ranges grow and plans get rarer, so that neither costs the home more each second.
 constexpr std::size_t many_nodes = 100;
 constexpr Duration plan_interval_a_node = 50us;
+/// One long task says little about the others of its job.
+constexpr std::uint64_t evictions_that_tell = 3;
 constexpr std::uint32_t spare_waiting_agents = 4;
 constexpr std::uint32_t spare_waiting_agents_of_all_pools = 64;
 
@@ -45,6 +47,26 @@ struct Pool::Candidate {
   double own_cores = 0;
   std::tuple<bool, NodeRank, double> rank;
 };
+
+void Pool::Job::learn_stay(const Conduct& conduct) {
+  if (conduct.succeeded) cut_short.clear();
+  for (const auto& [index, time] : conduct.cut_short) {
+    cut_short[index] = std::max(cut_short[index], time);
+    if (cut_short.size() > evictions_that_tell)
+      cut_short.erase(
+          std::ranges::min_element(cut_short, {}, [](const auto& entry) { return entry.second; }));
+  }
+}
+
+Stay Pool::Job::known_stay() const {
+  const std::uint64_t witnesses = std::clamp<std::uint64_t>(queued + ready, 1, evictions_that_tell);
+  if (stay.is_stated || cut_short.size() < witnesses) return stay;
+  std::vector<Duration> times;
+  times.reserve(cut_short.size());
+  for (const auto& [index, time] : cut_short) times.push_back(time);
+  std::ranges::sort(times, std::greater());
+  return {std::max(stay.time, times[witnesses - 1])};
+}
 
 void Pool::account(const JobId& id, Job& job, const Placed& placed, bool adding) {
   const Load& load = placed.load;
@@ -77,7 +99,7 @@ void Pool::set_queued(const JobId& id, Job& job, std::uint64_t queued) {
 void Pool::judge(Job& job, NodeId node, const Conduct& conduct, Instant now) {
   health_.note(node, conduct, now);
   job.has_succeeded |= conduct.succeeded;
-  job.cut_short = std::max(conduct.succeeded ? 0s : job.cut_short, conduct.cut_short);
+  job.learn_stay(conduct);
   if (job.has_succeeded || conduct.failures == 0) return;
   job.failed_on.insert(node);
   if (job.failed_on.size() < supplies_.size() || !std::ranges::includes(job.failed_on, suppliers())) return;

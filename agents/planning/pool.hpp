@@ -97,13 +97,14 @@ class Pool {
     bool has_succeeded = false;
     std::set<NodeId> failed_on;
     Stay stay;
-    /// The longest that a task has run in vain since the last success.
-    Duration cut_short{};
+    /// The few tasks that have run longest in vain since the last success.
+    std::map<std::uint64_t, Duration> cut_short;
     std::optional<std::uint64_t> room;
     /// In a workflow's lane, in place of `queued`.
     std::uint64_t ready = 0;
 
-    Stay known_stay() const { return stay.is_stated ? stay : Stay{std::max(stay.time, cut_short)}; }
+    Stay known_stay() const;
+    void learn_stay(const Conduct& conduct);
   };
   struct Candidate;
 

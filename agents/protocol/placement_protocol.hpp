@@ -43,8 +43,8 @@ struct Conduct {
   /// The node itself said that it was to blame.
   bool faulted = false;
   bool went_silent = false;
-  /// The longest that a task had run, at speed 1, when it was evicted.
-  Duration cut_short{};
+  /// By task, how long those that it evicted had run, at speed 1.
+  std::map<std::uint64_t, Duration> cut_short;
   SOUK_FIELDS(succeeded, failures, faulted, went_silent, cut_short)
 };
 

@@ -59,10 +59,8 @@ void ReportIntake::accept(Context& context, TrackedPosting& posting, Outcome out
   conduct.faulted |= ending == Ending::node_fault;
   conduct.succeeded |= outcome.succeeded();
   conduct.failures = outcome.succeeded() ? 0 : conduct.failures + (is_whole ? 1 : 0);
-  if (ending == Ending::stopped) {
-    conduct.cut_short =
-        std::max(conduct.cut_short, from_seconds(in_seconds(outcome.result.run_time) * posting.speed));
-  }
+  if (ending == Ending::stopped)
+    conduct.cut_short[task] = from_seconds(in_seconds(outcome.result.run_time) * posting.speed);
   table_.accept(context, posting, std::move(outcome), was_lost);
 }
 

@@ -113,6 +113,17 @@ std::uint64_t TaskTable::queued() const {
 }
 
 RangeSet TaskTable::take(std::uint64_t count) {
+  if (sent_last_.empty()) return take_in_order(count);
+  std::erase_if(sent_last_, [&](TaskIndex task) { return !state_.requeued.contains(task); });
+  for (const TaskIndex task : sent_last_) state_.requeued.erase(task);
+  RangeSet tasks = take_in_order(count);
+  for (; !sent_last_.empty() && tasks.size() < count; sent_last_.pop_front())
+    tasks.insert(sent_last_.front());
+  for (const TaskIndex task : sent_last_) state_.requeued.insert(task);
+  return tasks;
+}
+
+RangeSet TaskTable::take_in_order(std::uint64_t count) {
   RangeSet tasks = state_.requeued.take_lowest(count);
   if (state_.round > 0) return tasks;
   const TaskIndex end = std::min(state_.total, state_.frontier + count - tasks.size());
@@ -201,6 +212,8 @@ void TaskTable::accept(Context& context, const Posting& posting, Outcome outcome
   History history = history_of(task);
   if (!was_lost || history.attempts <= history.failures) ++history.attempts;
   const bool was_stopped = result.ending == Ending::stopped;
+  const Member* node = was_stopped ? context.roster().find(posting.node) : nullptr;
+  if (node != nullptr && node->is_transient && !steps_.is_workflow()) sent_last_.push_back(task);
   // Even in a cancelled job a checkpoint is kept, for `souk retry` to go on from.
   if (was_stopped && (!state_.cancelled || history.checkpoint.size() > 0)) return evict(context, task);
   if (!was_stopped) {

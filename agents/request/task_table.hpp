@@ -1,6 +1,7 @@
 // The fate of each task of a job: queued, tried again, or given its one result.
 #pragma once
 
+#include <deque>
 #include "agents/request/exporter.hpp"
 #include "agents/request/homecoming.hpp"
 
@@ -65,8 +66,12 @@ class TaskTable {
   void count(Context& context, TaskIndex task, ResultRecord record);
   void queue_unsuccessful(Context& context);
   void release_held_back();
+  RangeSet take_in_order(std::uint64_t count);
 
   JobState& state_;
+  /// Evicted by nodes that were leaving. They may outlast the next such node too, so they go after all
+  /// others.
+  std::deque<TaskIndex> sent_last_;
   const Steps& steps_;
   Homecoming homecoming_;
   Exporter exporter_;

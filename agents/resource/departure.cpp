@@ -58,7 +58,7 @@ bool Departure::settle(Context& context, const Situation& node) {
     return stage_ != before;
   stage_ = Stage::gone;
   tell_gateway(context, {has_worked_, true, std::string(node.last_problem)});
-  context.notify(context.local(kinds::membership), DeclareAway{});
+  context.notify(context.local(kinds::membership), DeclareAway{profile_.is_throwaway});
   return true;
 }
 

@@ -65,10 +65,7 @@ void Administration::on(Context& context, const Address& from, const RevokeAccou
   }
   Members entries{.people = {*roster.person(order.name)}};
   entries.people.front().revoked = true;
-  for (const NodeId node : roster.current()) {
-    if (roster.find(node)->owner == order.name)
-      entries.members.emplace_back(*roster.find(node)).removed = true;
-  }
+  entries.members = removal_of(roster, [&](const Member& member) { return member.owner == order.name; });
   keeper_.expel(context, entries);
   log_info("revoked account {}", order.name);
   context.send(from, Agreed{});
@@ -78,8 +75,11 @@ void Administration::on(Context& context, const Address& from, const RemoveMembe
   const Member* held = context.roster().find(order.node);
   if (held == nullptr || order.node == context.node())
     return context.notify(from, Refusal{true, "a node cannot remove itself; run this on another node"});
-  Members entries{{*held}};
-  entries.members.front().removed = true;
+  // Only their gateway would ever remove its pilots.
+  Members entries{removal_of(context.roster(), [&](const Member& member) {
+    return member.pilot && member.pilot->gateway == order.node;
+  })};
+  entries.members.emplace_back(*held).removed = true;
   keeper_.expel(context, entries);
   context.send(from, Agreed{});
 }

@@ -102,8 +102,10 @@ void MembershipAgent::on(Context& context, const Address& /*from*/, const Declar
   redeclare(context);
 }
 
-void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareAway& /*notice*/) {
+void MembershipAgent::on(Context& context, const Address& /*from*/, const DeclareAway& notice) {
   declared_.away = true;
+  // A pilot is removed by its gateway, which would otherwise not relay this.
+  declared_.removed = notice.for_good && !declared_.pilot;
   declared_.cores = 0;
   redeclare(context);
 }

@@ -86,7 +86,9 @@ struct DeclareSpeed {
 
 /// From a local agent: this node is stopping of its own accord.
 struct DeclareAway {
-  SOUK_MESSAGE(DeclareAway)
+  /// Its key goes with it.
+  bool for_good = false;
+  SOUK_MESSAGE(DeclareAway, for_good)
 };
 
 /// From a local agent: opens an invitation for one pilot, which will belong to this node's owner.

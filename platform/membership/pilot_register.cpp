@@ -28,11 +28,8 @@ void keep_pilots(Context& context, RosterKeeper& keeper, const KeepPilots& order
   };
   keeper.close_invitations(context,
                            [&](const OpenInvitation& invitation) { return is_unwanted(invitation.pilot); });
-  Members gone;
-  for (const NodeId node : context.roster().current()) {
-    const Member& member = *context.roster().find(node);
-    if (is_unwanted(member.pilot)) gone.members.emplace_back(member).removed = true;
-  }
+  const Members gone{
+      removal_of(context.roster(), [&](const Member& member) { return is_unwanted(member.pilot); })};
   if (!gone.members.empty()) keeper.expel(context, gone);
 }
 

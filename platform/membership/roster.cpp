@@ -40,7 +40,7 @@ const std::vector<NodeId>& Roster::current() const {
   if (current_) return *current_;
   std::vector<NodeId> nodes;
   for (const auto& [node, member] : *members_) {
-    if (!member.removed) nodes.push_back(node);
+    if (!member.removed && !member.away) nodes.push_back(node);
   }
   std::ranges::stable_sort(nodes, {}, [&](NodeId node) { return find(node)->rank(); });
   current_ = std::make_shared<const std::vector<NodeId>>(std::move(nodes));

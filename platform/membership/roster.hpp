@@ -104,7 +104,8 @@ class Roster {
   const Member& own() const { return members_->at(self_); }
   /// Removed nodes stay, so that word of their removal spreads and their jobs keep their names.
   const std::map<NodeId, Member>& members() const { return *members_; }
-  /// Everyone who has not been removed, this node included, by rank. It lasts until the next `merge`.
+  /// Everyone who has not been removed and is not away, this node included, by rank. It lasts until the next
+  /// `merge`.
   const std::vector<NodeId>& current() const;
   const Member* find(NodeId node) const;
   /// Prefers a current member to a removed one of that name.

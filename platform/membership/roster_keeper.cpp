@@ -46,6 +46,14 @@ Members roster_for(const Roster& roster, const Person* person) {
   return known;
 }
 
+std::vector<Member> removal_of(const Roster& roster, const std::function<bool(const Member&)>& is_meant) {
+  std::vector<Member> entries;
+  for (const auto& [node, member] : roster.members()) {
+    if (!member.removed && is_meant(member)) entries.emplace_back(member).removed = true;
+  }
+  return entries;
+}
+
 Members whole_roster(const Roster& roster) {
   Members all = roster_for(roster, nullptr);
   for (const auto& [name, person] : roster.people()) all.people.push_back(person);
@@ -96,9 +104,9 @@ void RosterKeeper::adopt(Context& context, const Person& person) {
            (concerns_it && (held->revoked || is_reborn));
   });
   if (!held->revoked) return;
-  for (const NodeId node : std::vector(roster_.current())) {
-    if (roster_.find(node)->owner == person.name) adopt(context, *roster_.find(node));
-  }
+  for (const Member& member :
+       removal_of(roster_, [&](const Member& own) { return own.owner == person.name; }))
+    adopt(context, member);
   if (watcher_) context.send(*watcher_, AccountRevoked{});
 }
 

@@ -20,6 +20,9 @@ Members whole_roster(const Roster& roster);
 /// What one account may know: every node, and itself if it is not null.
 Members roster_for(const Roster& roster, const Person* person);
 
+/// The entries that remove such members, be they away or not.
+std::vector<Member> removal_of(const Roster& roster, const std::function<bool(const Member&)>& is_meant);
+
 class RosterKeeper {
  public:
   explicit RosterKeeper(Roster& roster) : roster_(roster) {}

@@ -114,6 +114,15 @@ class SlurmGateway(BatchTest):
         self.assertRegex(client.stderr.readline().decode(), failure)
         self.assertRegex(gateway.text("explain", "last"), failure)
 
+    def test_cancels_its_pilots_when_it_is_removed(self):
+        gateway = self.slurm_gateway("--batch-option", "partition=closed")
+        home = self.node("home", cpus=0, join=gateway, prefix=self.slurm.login.prefix)
+        home.submit("--", "true")
+        wait_until(self.slurm.jobs, "a pilot is queued")
+        home.souk("remove", "hpc")
+        gateway.process.wait(PATIENCE)
+        self.assertEqual(self.slurm.jobs(), [])
+
 
 class CondorGateway(BatchTest):
     def test_shows_a_hold_and_then_runs_a_workflow_whose_files_outlast_their_pilot(self):
@@ -166,7 +175,7 @@ class TransientNode(GridTest):
 
     def test_hands_back_a_task_that_the_signal_to_stop_reached_first(self):
         home = self.node("home", cpus=0)
-        visitor = self.node("visitor", "--lifetime", "1h", join=home)
+        visitor = self.node("visitor", "--throwaway", join=home, env={"TMPDIR": str(self.root)})
         job = home.submit(*shell(HOLD))
         task = self.await_start(job)
         visitor.process.send_signal(signal.SIGSTOP)
@@ -176,3 +185,5 @@ class TransientNode(GridTest):
         visitor.process.send_signal(signal.SIGCONT)
         self.assertEqual(visitor.process.wait(PATIENCE), 0)
         self.assert_has(home.counts(job), queued=1, failed=0)
+        wait_until(lambda: home.states() == {"home": "up"}, "it has left")
+        self.assertIn("had been removed already", home.souk("remove", "visitor").stderr)

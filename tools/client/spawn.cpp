@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 
 #include <array>
 
@@ -32,6 +33,13 @@ pid_t spawn(const Spawn& what) {
   posix_spawn_file_actions_destroy(&actions);
   if (failure != 0) throw Error(Fault::operation, "cannot run " + what.program + ": " + errno_text(failure));
   return child;
+}
+
+Descriptor file_in_memory(std::string_view bytes) {
+  Descriptor file(memfd_create("souk", MFD_CLOEXEC));
+  if (!file || !write_all(file.get(), bytes)) throw_errno("cannot make a file in memory");
+  lseek(file.get(), 0, SEEK_SET);
+  return file;
 }
 
 std::string read_to_end(int descriptor) {

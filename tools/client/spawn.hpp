@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "platform/core/descriptor.hpp"
+
 namespace souk {
 
 struct Spawn {
@@ -20,6 +22,9 @@ struct Spawn {
 
 /// Throws Error.
 pid_t spawn(const Spawn& what);
+
+/// A file that holds these bytes, and that no directory shows. Throws Error.
+Descriptor file_in_memory(std::string_view bytes);
 
 /// Reads until the other end is closed.
 std::string read_to_end(int descriptor);

@@ -8,6 +8,8 @@ namespace souk {
 namespace {
 
 constexpr Duration wait_for_stop_signal = 300ms;
+/// The wait would slow a stream of tasks shorter than this, so their successes are not held back.
+constexpr Duration short_run = 10s;
 
 bool is_stop_signal_pending() {
   sigset_t pending;
@@ -19,7 +21,8 @@ bool is_stop_signal_pending() {
 void EndingScreen::post(Envelope envelope) {
   if (!envelope.holds<ProcessEnded>()) return agents_.post(std::move(envelope));
   const ProcessResult result = unpack<ProcessEnded>(envelope.body).result;
-  if (result.succeeded() || result.ending == Ending::checkpointed) return release(std::move(envelope));
+  if ((result.succeeded() && result.run_time < short_run) || result.ending == Ending::checkpointed)
+    return release(std::move(envelope));
   if (!timer_) timer_.emplace(poller_);
   timer_->add([this, envelope]() -> ErrandThread::Sequel { return [this, envelope] { release(envelope); }; },
               wait_for_stop_signal);

@@ -1,8 +1,8 @@
 // Keeps the signal that stops a node from failing its tasks.
 //
 // A batch system sends SIGTERM to every process of a job, in no set order, so a task may die of it just
-// before its node hears. Failures are therefore held back for a moment, and count as evictions if the signal
-// comes.
+// before its node hears. Their endings are therefore held back for a moment, and count as evictions if the
+// signal comes.
 #pragma once
 
 #include "platform/core/errand_thread.hpp"

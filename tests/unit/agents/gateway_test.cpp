@@ -65,33 +65,33 @@ class VirtualGateway : public testing::Test, public Service {
     const std::string name = 'p' + std::to_string(number);
     const Member member{.contact = {.key = name}, .name = name, .is_transient = true};
     const KeyText key = key_pair_of(parse_invitation(queue_.at(number).invitation).secret_key).public_key;
-    gateway().client().call(at_gateway(kinds::membership), Join{.member = member, .presented_key = key},
-                            [this, number, member](const Envelope& answer) {
-                              if (!answer.holds<Members>() || !queue_.contains(number)) return;
-                              NodeProfile profile{
-                                  .capacity = pool().pilot, .lease = 5s, .floor_price = profile_.floor_price};
-                              profile.lifetime = pool().lifetime;
-                              profile.idle_exit = pool().idle_exit;
-                              if (!pilots_accept_) profile.only_accounts = {"nobody"};
-                              Job& job = queue_.at(number);
-                              job.listed = {BatchStage::running};
-                              job.host = &grid_.hosts.emplace_back(
-                                  world(), grid_.network, gateway().roster().copy_for(sim::id_of(member)),
-                                  [&job, profile](sim::VirtualHost& host) {
-                                    job.staff = staff_node(host.container(), host.roster(), profile);
-                                  });
-                              job.host->programs.behaviour = [this](const sim::RunFacts&) {
-                                ++runs_;
-                                return sim::Program{.run_time = run_time_};
-                              };
-                              job.host->boot();
-                            });
+    gateway().client().call(
+        at_gateway(kinds::membership), Join{.member = member, .presented_key = key},
+        [this, number, member](const Envelope& answer) {
+          if (!answer.holds<Members>() || !queue_.contains(number)) return;
+          NodeProfile profile{.capacity = pool().pilot, .lease = 5s, .floor_price = profile_.floor_price};
+          profile.lifetime = pool().lifetime;
+          profile.idle_exit = pool().idle_exit;
+          if (!pilots_accept_) profile.only_accounts = {"nobody"};
+          Job& job = queue_.at(number);
+          job.listed = {BatchStage::running};
+          job.host = &grid_.hosts.emplace_back(
+              world(), grid_.network, gateway().roster().copy_for(sim::id_of(member)),
+              [&job, profile](sim::VirtualHost& host) {
+                job.staff = staff_node(host.container(), host.roster(), profile);
+              });
+          job.host->programs.behaviour = [this](const sim::RunFacts& facts) {
+            ++runs_;
+            return sim::Program{.run_time = facts.order.arguments.back() == endless_task_ ? 1h : run_time_};
+          };
+          job.host->boot();
+        });
   }
 
   JobId submit(
       std::uint64_t tasks, const std::function<void(JobSpec&)>& change = [](JobSpec&) {}) {
     grid_.boot();
-    JobSpec spec{.recipe = {.command = {"work"}}, .numbers = TaskNumbers::from_one_to(tasks)};
+    JobSpec spec{.recipe = {.command = {"work", "%{task}"}}, .numbers = TaskNumbers::from_one_to(tasks)};
     change(spec);
     return gateway().client().ask_for<Submitted>(at_gateway(kinds::desk), Submit{spec}).value().job;
   }
@@ -110,6 +110,7 @@ class VirtualGateway : public testing::Test, public Service {
   NodeProfile profile_{.batch = BatchPool{"slurm", 3, {2, 1 << 30}, {}, 100s, 5s}};
   Duration queue_wait_ = 2s;
   Duration run_time_ = 20s;
+  std::string endless_task_;
   std::string refusal_;
   bool pilots_accept_ = true;
 
@@ -169,10 +170,11 @@ TEST_F(VirtualGateway, StartsNoPilotForTasksThatNoneCouldRun) {
   EXPECT_THAT(report({.account = "alice"}).batch.value().problem, HasSubstr("only for"));
 }
 
-TEST_F(VirtualGateway, StopsTryingATaskThatOutlastsItsPilots) {
-  run_time_ = 1h;
-  EXPECT_EQ(done_after(10min, submit(1)), 0);
-  EXPECT_EQ(runs_, 1);
+TEST_F(VirtualGateway, GivesUpATaskThatOutlastsItsPilotsAndRunsTheOthers) {
+  pool().limit = pool().pilot.cpus = 1;
+  endless_task_ = "1";
+  EXPECT_EQ(done_after(10min, submit(3)), 2);
+  EXPECT_LE(runs_, 5);
   EXPECT_TRUE(queue_.empty());
 }
 

@@ -27,9 +27,10 @@ class BatchCommands : public testing::Test {
 };
 
 TEST_F(BatchCommands, SlurmGetsTheScriptAsInputAndEachOptionAsOneWord) {
-  make_slurm(terms({{"comment", "a b; $c"}, {"exclusive"}}), runner_)->submit("souk-1", "secret");
+  make_slurm(terms({{"comment", "a b; $c"}, {"exclusive"}, {"gres", "disk:5"}}), runner_)
+      ->submit("souk-1", "secret");
   EXPECT_THAT(last_.words, IsSupersetOf({"--comment=a b; $c", "--exclusive", "--cpus-per-task=8",
-                                         "--mem=1536M", "--gres=gpu:1", "--time=2"}));
+                                         "--mem=1536M", "--gres=disk:5,gpu:1", "--time=2"}));
   EXPECT_EQ(last_.input, "secret");
 }
 

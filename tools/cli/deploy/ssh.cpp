@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -77,12 +76,6 @@ void require_host_name(const std::string& host) {
     return;
   throw Error(Fault::input, fmt::format("'{}' is not a host; give HOST, USER@HOST or ssh://USER@HOST:PORT",
                                         host.substr(0, 80)));
-}
-
-Descriptor file_in_memory(std::string_view bytes) {
-  Descriptor file(memfd_create("souk", MFD_CLOEXEC));
-  if (!file || !write_all(file.get(), bytes)) throw_errno("cannot make a file in memory");
-  return file;
 }
 
 std::string SshOutcome::complaint() const {

@@ -7,14 +7,12 @@
 
 #include "platform/core/descriptor.hpp"
 #include "platform/core/time.hpp"
+#include "tools/client/spawn.hpp"
 
 namespace souk {
 
 /// Throws Error unless it is a name that ssh, and any ProxyCommand, will take for nothing but a host.
 void require_host_name(const std::string& host);
-
-/// A file that holds these bytes, and that no directory shows. Throws Error.
-Descriptor file_in_memory(std::string_view bytes);
 
 struct SshOutcome {
   bool has_succeeded = false;

@@ -1,7 +1,6 @@
 #include "tools/daemon/batch/batch_command.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -18,14 +17,6 @@ namespace {
 constexpr off_t max_batch_output = 64 << 20;
 constexpr std::size_t max_last_words = 400;
 
-/// Unlike a pipe it never fills, so the command needs no reader while it runs.
-Descriptor memory_file(std::string_view content = {}) {
-  Descriptor file(memfd_create("batch", MFD_CLOEXEC));
-  if (!file || !write_all(file.get(), content)) throw_errno("cannot make a file in memory");
-  lseek(file.get(), 0, SEEK_SET);
-  return file;
-}
-
 bool is_overfull(const Descriptor& file) {
   struct stat status {};
   return fstat(file.get(), &status) == 0 && status.st_size > max_batch_output;
@@ -39,11 +30,12 @@ std::string content_of(const Descriptor& file) {
 std::vector<std::string> environment_for(const BatchCommand& command) {
   Environment environment = command.environment;
   environment.merge(own_environment());
-  // The node's own settings are not its pilots', and a user's filters for listings would hide pilots.
+  // The node's own settings are not its pilots', and under the others it would lose track of them.
   std::erase_if(environment, [](const auto& entry) {
     const std::string& name = entry.first;
     return name.starts_with("SOUK_") || name.starts_with("SQUEUE_") || name.starts_with("SINFO_") ||
-           name.starts_with("SCANCEL_");
+           name.starts_with("SCANCEL_") || name == "SBATCH_CLUSTERS" || name == "SLURM_CLUSTERS" ||
+           name == "SBATCH_ARRAY_INX" || name == "SBATCH_WAIT";
   });
   return assignments_of(environment);
 }
@@ -63,9 +55,9 @@ std::vector<std::string_view> lines_in(std::string_view text) {
 BatchAnswer run_batch_command(const BatchCommand& command, Duration limit,
                               const std::atomic<bool>& is_abandoned) {
   const std::string& program = command.words.front();
-  const Descriptor in = memory_file(command.input);
-  const Descriptor out = memory_file();
-  const Descriptor err = memory_file();
+  const Descriptor in = file_in_memory(command.input);
+  const Descriptor out = file_in_memory("");
+  const Descriptor err = file_in_memory("");
   const pid_t child =
       spawn({program, command.words, environment_for(command), {in.get(), out.get(), err.get()}, true});
   const HostClock clock;

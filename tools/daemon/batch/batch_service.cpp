@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <future>
 
 #include "platform/core/log.hpp"
 #include "tools/client/spawn.hpp"
@@ -47,6 +48,19 @@ void BatchService::handle(const Envelope& envelope) {
   serve(envelope, &BatchService::submit);
   serve(envelope, &BatchService::tend);
   serve(envelope, &BatchService::survey);
+}
+
+void BatchService::cancel_all() {
+  const auto task = std::make_shared<std::packaged_task<void()>>([this] {
+    PilotsTended unread;
+    tend({}, unread);
+  });
+  std::future<void> done = task->get_future();
+  thread_.add([task] {
+    (*task)();
+    return ErrandThread::Sequel();
+  });
+  done.get();
 }
 
 template <class Order, class Answer>

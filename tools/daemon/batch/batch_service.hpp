@@ -16,6 +16,8 @@ class BatchService final : public Service {
   ~BatchService() override { is_closing_ = true; }
 
   void handle(const Envelope& envelope) override;
+  /// Blocks. For a node whose agents have stopped.
+  void cancel_all();
 
  private:
   template <class Order, class Answer>

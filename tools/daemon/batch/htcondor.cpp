@@ -82,7 +82,7 @@ class HtCondor final : public BatchSystem {
     const auto seconds = std::chrono::ceil<std::chrono::seconds>(terms_.lifetime + condor_time_to_spare);
     std::string text = fmt::format(
         "universe = vanilla\nshould_transfer_files = YES\nwhen_to_transfer_output = ON_EXIT\n"
-        "transfer_output_files = \"\"\nallowed_execute_duration = {}\n",
+        "transfer_output_files = \"\"\nrequest_disk = 2G\nallowed_execute_duration = {}\n",
         seconds.count());
     for (const auto& [key, value] : terms_.options) text += condor_line(key, value.value_or(""));
     text += condor_line("initialdir", terms_.directory);

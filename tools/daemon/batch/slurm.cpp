@@ -77,7 +77,10 @@ class Slurm final : public BatchSystem {
          "--no-requeue", "--chdir=" + terms_.directory,
          fmt::format("--output={}/{}.log", as_slurm_pattern(terms_.directory), name)});
     if (capacity.memory > 0) words.push_back(fmt::format("--mem={}M", mebibytes_for(capacity.memory)));
-    if (capacity.gpus > 0 && !option("gres")) words.push_back(fmt::format("--gres=gpu:{}", capacity.gpus));
+    // The last --gres stands, so it must repeat the user's.
+    const std::string others = option("gres").value_or("");
+    if (capacity.gpus > 0 && !others.starts_with("gpu") && others.find(",gpu") == std::string::npos)
+      words.push_back(fmt::format("--gres={}{}gpu:{}", others, others.empty() ? "" : ",", capacity.gpus));
     return words;
   }
 
