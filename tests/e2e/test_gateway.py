@@ -58,7 +58,7 @@ class SlurmGateway(BatchTest):
 
         job = home.submit("--array", "1-3", *shell(HOLD + "; hostname"))
         home.await_count(job, "running", 2)
-        self.assertEqual(self.slurm.jobs("%k|%m"), [f"{comment}|300M"] * 2)
+        self.assertEqual(self.slurm.jobs("%k|%m"), [f"{comment}|375M"] * 2)
         public = [self.slurm.run("scontrol", "show", "job").encode()]
         public += [Path(f"/proc/{pid}/cmdline").read_bytes() for pid in self.pilot_processes()]
         scripts = [path for path in self.root.rglob("slurm_script") if b"souk1-" in path.read_bytes()]

@@ -82,10 +82,11 @@ int node(const Arguments& arguments) {
     report.reset();
   };
   try {
-    const NodeOptions options = interpret(settings_from(arguments));
+    NodeOptions options = interpret(settings_from(arguments));
+    options.is_throwaway = arguments.has("throwaway");
     if (options.nodes > 1) throw Error(Fault::input, "`souk node` runs one node; use `souk up` for several");
     std::optional<PrivateDirectory> throwaway;
-    if (arguments.has("throwaway")) {
+    if (options.is_throwaway) {
       if (options.invitation.empty() || arguments.has("dir"))
         throw Error(Fault::input,
                     "--throwaway needs an invitation, in SOUK_JOIN or --join, and takes no --dir");

@@ -177,6 +177,7 @@ void run_node(const StateDirectory& directory, const NodeOptions& options, const
   if (!store.is_full()) store.flush();
   container.run_batch();
   if (roster.members().size() > 1) std::this_thread::sleep_for(parting_time);
+  if (roster.own().removed && batch) batch->cancel_all();
   if (roster.own().removed && !staff.has_left())
     throw Error(Fault::operation, "this node has been removed from its grid");
 }

@@ -66,7 +66,7 @@ void enrol(Roster& roster, SqliteStore& store, const KeyPair& keys, const Contac
     throw Error(Fault::operation, "this node was removed from its grid; join again with a new --dir");
   own.contact = contact;
   own.cores = profile_of(options).capacity.cpus;
-  own.is_transient = options.lifetime > 0s || options.idle_exit > 0s;
+  own.is_transient = profile_of(options).is_transient();
   own.away = false;
   own.name = options.name.value_or(own.name);
   own.group = options.cluster.value_or(own.group);

@@ -49,6 +49,8 @@ struct NodeOptions {
   std::optional<bool> low_priority;
   Duration when_idle{};
   std::set<std::string> shared_paths;
+  /// For `souk node` alone.
+  bool is_throwaway = false;
   /// For `souk up` alone.
   std::uint32_t nodes = 1;
 

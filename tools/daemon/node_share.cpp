@@ -53,7 +53,8 @@ NodeProfile profile_of(const NodeOptions& options) {
                       .yields = options.low_priority.value_or(!host.is_allocated),
                       .when_idle = options.when_idle,
                       .lifetime = options.lifetime,
-                      .idle_exit = options.idle_exit};
+                      .idle_exit = options.idle_exit,
+                      .is_throwaway = options.is_throwaway};
   profile.labels.emplace(architecture_label, own_architecture());
   if (profile.is_transient()) profile.booking_share = 0;
   if (!gateway.system.empty())

@@ -6,6 +6,7 @@
 #include <future>
 
 #include "platform/core/log.hpp"
+#include "platform/host/allowance.hpp"
 #include "tools/client/spawn.hpp"
 #include "tools/daemon/batch/pilot_script.hpp"
 
@@ -37,8 +38,11 @@ BatchService::BatchService(NodeOptions options, Member gateway, Poller& poller, 
   }
   if (gateway_.contact.endpoints.empty())
     log_warning("pilots on other hosts cannot join without --listen 0.0.0.0:PORT");
+  // With room for the node itself, so that its memory guard acts before the batch system does.
+  Capacity asked = batch.pilot;
+  asked.memory += headroom_in(asked.memory);
   system_ = (batch.system == "slurm" ? make_slurm : make_htcondor)(
-      {batch.pilot, batch.lifetime, batch.options, batch.directory}, [this](const BatchCommand& command) {
+      {asked, batch.lifetime, batch.options, batch.directory}, [this](const BatchCommand& command) {
         return run_batch_command(command, batch_command_limit, is_closing_);
       });
 }

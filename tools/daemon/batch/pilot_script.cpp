@@ -24,6 +24,10 @@ NodeOptions options_of_pilot(const NodeOptions& options, const Member& gateway, 
   if (batch.pilot.memory > 0) pilot.memory = batch.pilot.memory;
   if (pilot.only_accounts.empty()) pilot.only_accounts = {gateway.owner};
   pilot.labels[gateway_label] = gateway.name;
+  pilot.shared_paths = options.shared_paths;
+  // Other work on its host is the batch system's concern, as are the GPUs that it has not asked for.
+  pilot.low_priority = false;
+  if (batch.pilot.gpus == 0) pilot.gpus.emplace();
   pilot.lifetime = batch.lifetime;
   pilot.idle_exit = batch.idle_exit;
   return pilot;
