@@ -10,11 +10,13 @@ from typing import Any
 import dashboard_workload
 import file_workloads
 import scale_workloads
+import owner_workloads
 import tables
 import workloads
 
 WORKLOADS = {"speed": workloads.speed, "shares": workloads.shares, "large": workloads.large,
              "files": file_workloads.files, "guests": file_workloads.guests, "agents": workloads.agents,
+             "owner": owner_workloads.owner,
              "mixed": scale_workloads.mixed, "scale": scale_workloads.scale,
              "dashboard": dashboard_workload.dashboard}
 
@@ -73,6 +75,7 @@ def main() -> int:
         layouts = {"speed": lambda speed: tables.speed_table(speed, peers),
                    "shares": tables.shares_table, "large": tables.large_table, "agents": tables.agents_table,
                    "files": file_workloads.files_table, "guests": file_workloads.guests_table,
+                   "owner": owner_workloads.owner_table,
                    "mixed": scale_workloads.mixed_table, "scale": scale_workloads.scale_table,
                    "dashboard": dashboard_workload.dashboard_table}
         print("\n\n".join(layouts[name](found) for name, found in figures.items()))
