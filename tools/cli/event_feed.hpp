@@ -14,7 +14,8 @@ class EventFeed {
   /// What has happened since the last call or, at first, how things are. It waits up to half a second for
   /// news. Throws Error if the grid does not answer, and may then be called again.
   GridEvents next();
-  /// As `next`, but it waits out an outage, and says so once. It gives up only if the client's own node stops.
+  /// As `next`, but it waits out an outage, and says so once. It gives up only if the client's own node
+  /// stops.
   GridEvents next_in_spite_of_outages();
   /// Has the next call say again how things are.
   void rewind() { cursor_ = {}; }

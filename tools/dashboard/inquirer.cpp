@@ -11,7 +11,8 @@ Error too_slow() { return {Fault::unreachable, "the grid did not answer in time"
 
 }  // namespace
 
-Inquirer::Inquirer(const StateDirectory& directory, Duration patience) : patience_(patience), connection_(directory) {
+Inquirer::Inquirer(const StateDirectory& directory, Duration patience)
+    : patience_(patience), connection_(directory) {
   connection_.while_waiting([this] {
     // The connection would go round by another node, which would list its own jobs in place of this one's.
     if (connection_.login() == nullptr && !connection_.has_own_node())

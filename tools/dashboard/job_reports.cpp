@@ -109,10 +109,10 @@ Json report_course(Connection& connection, JobHandle& job) {
                      {"needs", positions_in(step.needs)}});
   }
   Json course{{"command", command_of(plan.spec)},
-          {"workflow", is_workflow},
-          {"ended", status.finished.has_value()},
-          {"all_steps", all_steps},
-          {"steps", std::move(steps)}};
+              {"workflow", is_workflow},
+              {"ended", status.finished.has_value()},
+              {"all_steps", all_steps},
+              {"steps", std::move(steps)}};
   add_runs(course, connection, job, plan.steps);
   return course;
 }

@@ -44,7 +44,8 @@ class Paced {
     // One slow answer may have waited for a node that has just gone, and says little of the cost.
     const Duration cost = fetched_at_ - began;
     const Duration usual_cost = std::min(cost, std::exchange(last_cost_, cost));
-    stale_at_ = fetched_at_ + std::clamp(rest_for_each_unit * usual_cost, shortest_rest, failure_ ? rest_if_dear : most_rest);
+    stale_at_ = fetched_at_ + std::clamp(rest_for_each_unit * usual_cost, shortest_rest,
+                                         failure_ ? rest_if_dear : most_rest);
   }
 
   HostClock clock_;

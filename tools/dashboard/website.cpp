@@ -79,7 +79,11 @@ auto unless_it_fails(Fetch&& fetch) -> std::optional<decltype(fetch())> try {
 }  // namespace
 
 Website::Website(const StateDirectory& directory, std::string token, LiveGrid& live)
-    : token_(std::move(token)), live_(live), near_(directory, patience_with_home), bank_(directory, patience_with_bank), far_(directory, patience_with_others) {}
+    : token_(std::move(token)),
+      live_(live),
+      near_(directory, patience_with_home),
+      bank_(directory, patience_with_bank),
+      far_(directory, patience_with_others) {}
 
 HttpResponse Website::answer(const HttpRequest& request) try {
   if (!names_loopback(request.host))

@@ -37,5 +37,30 @@ TEST(Topic, CountsSubscribersAndSendsThemWhatTheyAskedFor) {
   EXPECT_TRUE(has_subscribers(0));
 }
 
+TEST(Topic, KeepsLittleForASubscriberThatHasStalled) {
+  const TemporaryDirectory directory;
+  const std::string endpoint = "ipc://" + directory / "topic";
+  RealLoop loop;
+  Inbox publisher;
+  Topic topic(endpoint, {}, loop.poller, publisher);
+  std::size_t received = 0;
+  bool has_caught_up = false;
+  PolledSocket subscriber(zmq::socket_type::sub, loop.poller, [&](Frames& frames) {
+    has_caught_up = frames.front().to_string_view() == "fresh";
+    received += has_caught_up ? 0 : 1;
+  });
+  subscriber.raw().set(zmq::sockopt::subscribe, "");
+  subscriber.raw().connect(endpoint);
+  ASSERT_TRUE(loop.run_until([&] { return !publisher.envelopes.empty(); }));
+  const Envelope stale = make_envelope({}, {}, Publish{"stale", Bytes(100, 'x')});
+  for (int count = 0; count < 100'000; ++count) topic.handle(stale);
+  ASSERT_TRUE(loop.run_until([&] {
+    topic.handle(make_envelope({}, {}, Publish{"fresh"}));
+    return has_caught_up;
+  }));
+  // Beyond the topic's own 8,192, the kernel and the subscriber hold some.
+  EXPECT_LT(received, 15'000);
+}
+
 }  // namespace
 }  // namespace souk::test
