@@ -219,3 +219,13 @@ class DashboardServer(GridTest):
         self.assertEqual(dashboard.get("/api/job?id=1@late")[0], 404)
         self.node("late", join=home).submit("true")
         wait_until(lambda: dashboard.get("/api/job?id=1@late")[0] == 200, "the job opens")
+
+    def test_a_nodes_gpus_and_its_pause_show(self):
+        home = self.node("home", cpus=0)
+        dashboard = Dashboard(home)
+        self.node("a", "--gpus", "0,1", join=home).souk("pause")
+
+        def paused():
+            return [node for node in dashboard.json("/api/live")["nodes"] if node["state"] == "paused"]
+        self.assert_has(wait_until(paused, "the pause shows")[0], name="a", gpus=2, busy_gpus=0,
+                        pause="is paused by its owner")

@@ -123,6 +123,8 @@ function particulars(node, listed) {
     ['Owner', listed.owner],
     ['Architecture', listed.arch],
     ['Memory', listed.mem > 0 && size(listed.mem)],
+    ['GPUs', listed.gpus.join(', ')],
+    ['Left to its owner', listed.yielded > 0 && countOf(listed.yielded, 'core')],
     ['Speed', listed.mem > 0 && `${figure(listed.speed)} × a usual core`],
     ['Labels', labels.length > 0 && labels],
     ['Roles', rolesOf(node).join('; ')],

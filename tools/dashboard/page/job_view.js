@@ -26,6 +26,7 @@ function stats(job) {
   const {tasks} = job;
   const states = /** @type {const} */ (['running', 'queued', 'failed', 'cancelled']);
   const rest = states.filter((state) => tasks[state] > 0).map((state) => `${figure(tasks[state])} ${state}`);
+  if (job.paused > 0) rest[0] += ` (${figure(job.paused)} paused)`;
   const cost = job.expected_cost === null ? '' : `; ${figure(job.expected_cost)} expected in all`;
   return h('div.stats', {},
     stat('Tasks done', [figure(tasks.done), h('small', {}, `of ${figure(tasks.total)}`)],

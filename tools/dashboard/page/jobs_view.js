@@ -1,6 +1,6 @@
 // The list of the account's jobs.
 import {h} from './dom.js';
-import {duration, figure, moment, now, relative} from './format.js';
+import {countOf, duration, figure, moment, now, relative} from './format.js';
 import {
   address, addressWith, badge, card, chooser, empty, jobLink, note, progressBar, prose, sentence, table, whenLoaded,
 } from './parts.js';
@@ -29,6 +29,7 @@ function outlookOf(job, among) {
       explanation.summary.replace(/^job \S+ /, '').replace(/^has \S+ tasks? waiting,/, 'waits') : 'why does it wait?';
     return h('a.warn', {href: address('job', {id: String(job.id)}), title: reason}, prose(reason));
   }
+  if (job.paused > 0) return h('span.warn', {}, `${countOf(job.paused, 'task')} paused`);
   if (job.out_of_credits) return h('span.warn', {}, 'out of credits');
   if (!job.expected_finish) return 'no estimate yet';
   return job.expected_finish < now() + 2 ? 'about to finish' : `finishes ${relative(job.expected_finish)}`;

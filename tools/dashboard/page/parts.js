@@ -5,7 +5,7 @@ import {grid, pathsDownTo} from './grid.js';
 import {ask} from './server.js';
 
 /** They read well on both a light and a dark ground. Red is kept for failures. */
-const palette = ['#3b82f6', '#e8890c', '#10a37f', '#a855f7', '#e0559b', '#0ea5c6', '#8a9a12', '#a8703f'];
+const palette = ['#3b82f6', '#e8890c', '#10a37f', '#a855f7', '#0ea5c6', '#8a9a12', '#a8703f', '#7c8aa5'];
 
 /** @param {number} index */
 export const colourOf = (index) => palette[index % palette.length];

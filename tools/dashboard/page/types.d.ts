@@ -74,6 +74,8 @@ interface Job {
   home: string;
   state: string;
   tasks: Counts;
+  /** Of the running tasks. */
+  paused: number;
   spent: number;
   out_of_credits: boolean;
   expected_cost: number | null;
@@ -122,7 +124,9 @@ interface ListedNode {
   mem: number;
   labels: Record<string, string>;
   version: string;
-  arch?: string;
+  arch: string;
+  gpus: string[];
+  yielded: number;
   owner: string;
   speed: number;
   forecast: {soon: {load: {best: number}}, stays_up_day: number} | null;
