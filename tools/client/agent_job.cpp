@@ -1,40 +1,76 @@
 #include "tools/client/agent_job.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <cstring>
 #include <filesystem>
+#include <map>
 #include <sstream>
 
 #include "platform/content/pattern.hpp"
 #include "platform/core/descriptor.hpp"
 #include "platform/guest/agent_library.hpp"
+#include "platform/process/sandbox.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/spawn.hpp"
 
 namespace souk {
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr Duration patience_with_base = 2s;
 
-/// The shared Boost.Serialization that the library would be loaded with here; empty if there is none.
-std::string boost_of(const std::string& library) {
+constexpr const char* cpp_library = "libstdc++.so.6";
+constexpr const char* unwinding_library = "libgcc_s.so.1";
+
+/// The paths of the shared libraries that this one would be loaded with here, by their names.
+std::map<std::string, std::string> dependencies_of(const std::string& library) {
   auto [listing, lister] = make_pipe();
   const pid_t ldd = spawn({"ldd",
-                           {"ldd", std::filesystem::absolute(library)},
+                           {"ldd", fs::absolute(library)},
                            assignments_of(own_environment()),
                            {lister.get(), lister.get(), lister.get()}});
   lister.reset();
   std::istringstream lines(read_to_end(listing.get()));
   waitpid(ldd, nullptr, 0);
+  std::map<std::string, std::string> paths;
   // Each is like "\tNAME => PATH (ADDRESS)".
   for (std::string line; std::getline(lines, line);) {
     const std::size_t arrow = line.find(" => ");
     const std::size_t end = line.rfind(" (");
-    if (line.find(boost_library_prefix) == 1 && arrow < end && end != std::string::npos)
-      return std::filesystem::absolute(line.substr(arrow + 4, end - arrow - 4));
+    if (line.starts_with('\t') && arrow < end && end != std::string::npos)
+      paths[line.substr(1, arrow - 1)] = fs::absolute(line.substr(arrow + 4, end - arrow - 4));
   }
-  return {};
+  return paths;
+}
+
+/// Whether it comes from elsewhere than the system, as from conda, and can stand in for this program's own.
+bool is_private_cpp_library(const std::string& path) {
+  Dl_info own{};
+  if (is_in_system(path) || dladdr(dlsym(RTLD_DEFAULT, "__cxa_demangle"), &own) == 0) return false;
+  return strverscmp(fs::canonical(path).filename().c_str(),
+                    fs::canonical(own.dli_fname).filename().c_str()) >= 0;
+}
+
+/// A process has only one C++ library, so the guest process has to start with the agent's.
+void preload(const std::string& path, Recipe& recipe) {
+  recipe.inputs.push_back(escape_pattern(path));
+  Environment environment = parse_environment(recipe.environment);
+  environment["LD_PRELOAD"] += " ./" + fs::path(path).filename().string();
+  recipe.environment = assignments_of(environment);
+}
+
+void stage_dependencies(const std::string& library, Recipe& recipe) {
+  const std::map<std::string, std::string> paths = dependencies_of(library);
+  const bool brings_cpp = paths.contains(cpp_library) && is_private_cpp_library(paths.at(cpp_library));
+  for (const auto& [name, path] : paths) {
+    if (name.starts_with(boost_library_prefix)) recipe.inputs.push_back(escape_pattern(path));
+    if (brings_cpp && (name == cpp_library || name == unwinding_library) && !is_in_system(path))
+      preload(path, recipe);
+  }
 }
 
 }  // namespace
@@ -50,9 +86,8 @@ void make_agent(Recipe& recipe) {
   }
   recipe.command.front() = workspace_name(library);
   recipe.command.insert(recipe.command.begin(), agent_word);
-  for (const std::string& file : {library, boost_of(library)}) {
-    if (!file.empty()) recipe.inputs.push_back(escape_pattern(file));
-  }
+  recipe.inputs.push_back(escape_pattern(library));
+  stage_dependencies(library, recipe);
   recipe.needs.directory.reset();
 }
 
