@@ -51,7 +51,7 @@ Engagement& Portfolio::take_up(BookingRecord record) {
   const std::string name = record.booking.name();
   filed_.erase(name);
   unsettled_.erase(name);
-  return unsettled_.try_emplace(name, std::move(record), silent_).first->second;
+  return unsettled_.emplace(name, Engagement(std::move(record), silent_)).first->second;
 }
 
 std::uint64_t Portfolio::next_number(Context& context) {

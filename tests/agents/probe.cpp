@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <souk/agent.hpp>
+#include <sstream>
 
 struct Probe : souk::Agent {
   std::vector<std::string> words;
@@ -28,6 +29,8 @@ struct Probe : souk::Agent {
   void on_start(souk::Context& context, const std::vector<std::string>& arguments) override {
     words = arguments;
     if (is("pid")) finish_with(context, std::to_string(getpid()));
+    if (is("maps"))
+      finish_with(context, (std::ostringstream() << std::ifstream("/proc/self/maps").rdbuf()).str());
     if (is("read")) finish_with(context, std::ifstream(words.at(1)) ? "readable" : "hidden");
     if (is("misbehave")) misbehave(context);
     if (is("name")) publish_name(context);

@@ -148,6 +148,15 @@ class AgentFaults(GridTest):
         home.souk("wait", job)
         self.assertEqual(home.text("logs", job), "b")
 
+    def test_an_agent_runs_with_its_own_cpp_library_if_that_is_not_the_systems(self):
+        listing = subprocess.check_output(["ldd", BUILD / "agents/probe.so"], text=True)
+        original = Path(re.findall(r"libstdc\+\+\S+ => (\S+)", listing)[0])
+        shutil.copy(original, self.work / original.name)
+        home = self.node("a")
+        job = home.submit(*probe("maps"), env={"LD_LIBRARY_PATH": str(self.work)})
+        home.souk("wait", job)
+        self.assertRegex(home.text("logs", job), rf"{re.escape(str(home.directory))}/.*libstdc")
+
     def test_an_agent_moves_to_a_label_and_hears_why_it_cannot_move(self):
         home = self.grid("a")[0]
         self.node("b", "--label", "disk=fast", join=home)
