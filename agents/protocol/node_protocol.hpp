@@ -122,19 +122,14 @@ struct ShutDown {
   SOUK_MESSAGE(ShutDown)
 };
 
-inline constexpr Duration price_watch_interval = 1s;
-
-/// Asks a resource agent for a Quote whenever its trade changes, for a few intervals.
+/// Asks a resource agent for a Quote whenever its trade changes, for a few seconds.
 struct WatchPrice {
-  /// And for one now.
-  bool wants_current = false;
-  SOUK_MESSAGE(WatchPrice, wants_current)
+  SOUK_MESSAGE(WatchPrice)
 };
 
 struct Quote {
-  std::uint32_t cpus = 0;
   Trade trade;
-  SOUK_MESSAGE(Quote, cpus, trade)
+  SOUK_MESSAGE(Quote, trade)
 };
 
 }  // namespace souk

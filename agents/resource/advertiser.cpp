@@ -144,7 +144,7 @@ void Advertiser::tell_watchers(Context& context) {
   const Trade trade = enforcer_.trade();
   for (auto& [address, watcher] : watchers_) {
     if (std::exchange(watcher.told, trade) == trade) continue;
-    context.notify(address, Quote{profile_.capacity.cpus, trade});
+    context.notify(address, Quote{trade});
     watchers_quiet_until_ = context.now() + watch_news_interval;
   }
 }

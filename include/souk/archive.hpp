@@ -19,9 +19,18 @@ inline constexpr unsigned archive_flags = boost::archive::no_header | boost::arc
 
 template <class T>
 std::string to_bytes(const T& value) {
-  std::stringbuf buffer(std::ios::out);
-  boost::archive::binary_oarchive(buffer, archive_flags) << value;
-  return std::move(buffer).str();
+  // A stringbuf would grow by doubling, and so copy a large value several times.
+  struct Sink : std::streambuf {
+    std::streamsize xsputn(const char* data, std::streamsize size) override {
+      const auto count = static_cast<std::size_t>(size);
+      if (count > bytes.capacity() - bytes.size()) bytes.reserve(bytes.size() + count + 1024);
+      bytes.append(data, count);
+      return size;
+    }
+    std::string bytes;
+  } sink;
+  boost::archive::binary_oarchive(sink, archive_flags) << value;
+  return std::move(sink.bytes);
 }
 
 /// The bytes must have been made from the same type. Throws if they are too few.

@@ -13,3 +13,7 @@ target_link_libraries(souk-dashboard PRIVATE souk_tools nlohmann_json::nlohmann_
   PkgConfig::sodium)
 # Beast's templates take far longer to optimize than a few requests a second could win back.
 set_source_files_properties(http_server.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
+
+# The program holds dygraphs, whose licence must go with it.
+find_file(DYGRAPHS_LICENCE NAMES copyright LICENSE.txt PATHS /usr/share/doc/libjs-dygraphs ${DYGRAPHS_DIR} NO_DEFAULT_PATH REQUIRED)
+install(FILES ${DYGRAPHS_LICENCE} DESTINATION share/doc/souk RENAME dygraphs-licence.txt)
