@@ -6,8 +6,6 @@ namespace souk {
 namespace {
 
 constexpr Duration survey_interval = 500ms;
-/// A task agent at home can hand a task back within the batch that granted it, and would do so for ever.
-constexpr Duration pause_after_return = 1ms;
 
 planning::TaskIndex vertex_of(TaskIndex task) { return static_cast<planning::TaskIndex>(task); }
 
@@ -175,7 +173,6 @@ void Flow::absorb(Context& context) {
   for (const auto& [task, record] : results)
     stages_[task] = record.result.state == State::done ? Stage::done : Stage::failed;
   for (const auto& [task, record] : results) take_result(context, task, record);
-  if (!job_.state.requeued.empty()) grant_at_ = context.now() + pause_after_return;
   std::exchange(job_.state.requeued, {}).for_each([&](TaskIndex task) { hand_back(context, task); });
   for (const Postings::ShippingNews& news : job_.postings.take_shipping()) {
     for (const Inflow& inflow : news.shipping.inflows) nodes_.measured(news.node, inflow);
@@ -265,7 +262,6 @@ void Flow::settle(Context& context, bool may_grant) {
   if (may_grant) reclaim_the_lost(context);
   absorb(context);
   if (!may_grant) return;
-  if (context.now() < grant_at_) return context.wake_at(grant_at_);
   nodes_.brief(conductor_, context.roster());
   if (conductor_.is_planning()) conductor_.plan();
   const planning::Orders orders = conductor_.dispatch(in_seconds(context.now() - began_at_));

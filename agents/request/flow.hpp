@@ -73,7 +73,6 @@ class Flow {
   std::map<std::uint32_t, bool> lanes_;
   std::vector<std::uint32_t> stranded_kinds_;
   Instant survey_at_;
-  Instant grant_at_;
 
   Instant began_at_;
 };

@@ -218,7 +218,11 @@ void Container::apply(const AgentId& id, Resident& resident, Effects& effects) {
     resident.last_write = journal_.open_batch();
   }
   for (Envelope& envelope : effects.notices) route(std::move(envelope), Delivery::notice);
-  for (Envelope& envelope : effects.arrivals) route(std::move(envelope), Delivery::mail);
+  // One that stays here has no journey to gain time on, and could come back and be sent again for ever.
+  for (Envelope& envelope : effects.arrivals) {
+    const bool stays = envelope.to.node == world_.roster.self();
+    release_after(stays ? resident.last_write : 0, std::move(envelope));
+  }
   for (auto& [path, envelope] : effects.relayed) courier_.relay(std::move(path), std::move(envelope));
   for (Envelope& envelope : effects.mail) release_after(resident.last_write, std::move(envelope));
   if (effects.wake_at < resident.wake_at) set_wake_time(id, resident, effects.wake_at);
