@@ -12,6 +12,7 @@ namespace souk::sim {
 namespace {
 
 using namespace planning;
+using planning::TaskIndex;
 
 constexpr double crossing_speed = 50e6 / 8;
 

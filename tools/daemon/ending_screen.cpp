@@ -8,8 +8,8 @@ namespace souk {
 namespace {
 
 constexpr Duration wait_for_stop_signal = 300ms;
-/// The wait would slow a stream of tasks shorter than this, so their successes are not held back.
-constexpr Duration short_run = 10s;
+/// The wait keeps a core idle, so after a success it is at most this small a part of the task's time.
+constexpr int run_times_a_wait = 30;
 
 bool is_stop_signal_pending() {
   sigset_t pending;
@@ -21,11 +21,13 @@ bool is_stop_signal_pending() {
 void EndingScreen::post(Envelope envelope) {
   if (!envelope.holds<ProcessEnded>()) return agents_.post(std::move(envelope));
   const ProcessResult result = unpack<ProcessEnded>(envelope.body).result;
-  if ((result.succeeded() && result.run_time < short_run) || result.ending == Ending::checkpointed)
-    return release(std::move(envelope));
+  const Duration wait = result.succeeded()
+                            ? std::min(result.run_time / run_times_a_wait, wait_for_stop_signal)
+                            : wait_for_stop_signal;
+  if (wait < 1ms || result.ending == Ending::checkpointed) return release(std::move(envelope));
   if (!timer_) timer_.emplace(poller_);
   timer_->add([this, envelope]() -> ErrandThread::Sequel { return [this, envelope] { release(envelope); }; },
-              wait_for_stop_signal);
+              wait);
 }
 
 /// Even an exit with 0 may be a program's answer to the signal, with its work half done.

@@ -101,7 +101,7 @@ TEST(Gate, OneAccountsUnansweredCallsDoNotPushOutAnothers) {
   Gate gate(node.local_endpoint(), node.roster, node.loop.poller, calls, allow_every_call);
   node.transport.deliver_to([](NodeId, std::string_view) {}, gate);
   const Envelope question = make_envelope(address_at(this_node, kinds::membership), {}, AskPeople{});
-  const auto ask = [&](CurveCaller& caller, std::size_t times) {
+  const auto ask = [&](Caller& caller, std::size_t times) {
     const std::size_t total = calls.envelopes.size() + times;
     while (times-- > 0) caller.send(question);
     node.loop.run_until([&] { return calls.envelopes.size() == total; });
