@@ -46,7 +46,8 @@ Needs Engagement::needs() const {
 /// The teller writes the statements in the same batch as the booking.
 void Engagement::state_dealings(Context& context) {
   const std::vector<reservation::Dealing> dealings = record_.booking.dealings();
-  ++record_.serial;
+  // From the clock as well, since a copy that was restored from a backup may have made statements meanwhile.
+  record_.serial = std::max<std::uint64_t>(record_.serial + 1, context.wall().time_since_epoch().count());
   for (std::size_t index = 0; index < dealings.size(); ++index) {
     const reservation::Dealing& dealing = dealings[index];
     if (index < stated_.size() && stated_[index] == dealing) continue;
@@ -139,6 +140,10 @@ void Engagement::watch_job(Context& context) {
   if (context.every(attendance_interval, ask_job_at_)) context.notify(job, AskStatus{});
 }
 
+WallTime Engagement::last_call_for_job() const {
+  return std::min(record_.tie->submit_by, record_.booking.slot().end);
+}
+
 bool Engagement::advance(Context& context) {
   reservation::Booking& booking = record_.booking;
   // Jobs get time to be heard from after the home's own restart.
@@ -147,7 +152,7 @@ bool Engagement::advance(Context& context) {
   if (may_be_attended) context.wake_at(awake_since_ + memory_of_jobs);
   if (may_be_attended && booking.status() != reservation::Status::claimed) return false;
   if (!record_.awaits_its_job()) return booking.advance(context.wall(), !jobs_.empty());
-  if (!booking.is_open() || booking.has_proposal() || context.wall() < record_.tie->submit_by) return false;
+  if (!booking.is_open() || booking.has_proposal() || context.wall() < last_call_for_job()) return false;
   context.tally("booking undone for want of its job");
   booking.annul(reservation::Status::refused);
   return true;
@@ -254,7 +259,7 @@ void Engagement::settle(Context& context) {
   if (has_changed) save(context);
   watch_job(context);
   if (is_saved()) tell_nodes(context);
-  const WallTime next = record_.awaits_its_job() ? record_.tie->submit_by : booking.next_turn(wall);
+  const WallTime next = record_.awaits_its_job() ? last_call_for_job() : booking.next_turn(wall);
   if (booking.is_open()) context.wake_at(now + std::clamp<Duration>(next - wall, 10ms, longest_sleep));
 }
 

@@ -54,6 +54,7 @@ class Engagement {
  private:
   void state_dealings(Context& context);
   bool suspect_the_silent(Context& context);
+  WallTime last_call_for_job() const;
   bool advance(Context& context);
   void watch_job(Context& context);
   bool mend(Context& context);

@@ -27,14 +27,9 @@ std::vector<Write> prepare_restored_bookings(const StoreReader& store, NodeId no
 }
 
 void Reckoning::start(Context& context) {
-  holds_back_ = context.records().get<bool>(booking_tables::restored, {}).has_value();
-  if (!holds_back_) return;
-  began_at_ = context.now();
-  // The bank may have had later statements, and would take new ones for repeats.
-  for (auto& [name, engagement] : portfolio_.unsettled()) {
-    std::uint64_t& serial = engagement.record().serial;
-    serial = std::max<std::uint64_t>(serial, context.wall().time_since_epoch().count());
-  }
+  const std::optional<bool> is_fresh = context.records().get<bool>(booking_tables::restored, {});
+  holds_back_ = is_fresh.value_or(false);
+  if (is_fresh) began_at_ = context.now();
 }
 
 void Reckoning::receive(Context& context, const Envelope& envelope) {
@@ -138,6 +133,7 @@ bool Reckoning::review(Context& context, Statement tab) const {
 /// Nobody can tell what became of a booking whose time has passed since the backup, so nobody pays for it.
 void Reckoning::resume_bookings(Context& context) {
   holds_back_ = false;
+  context.put(booking_tables::restored, {}, false);
   for (auto& [name, engagement] : portfolio_.unsettled()) {
     if (engagement.record().heir) continue;
     reservation::Booking& booking = engagement.booking();

@@ -111,6 +111,9 @@ class Enforcer {
 
     double cores_in_use() const;
   };
+  /// In core-seconds. Below this, waiting for a task to end is better than pausing one.
+  static constexpr double lag_worth_a_pause = 0.05;
+
   struct Plan;
 
   void accrue(Instant now);
@@ -127,7 +130,7 @@ class Enforcer {
   void fill(Plan& plan);
   std::pair<const AgentId, Seat>* next_seat(Bidder& bidder);
   Allotments apply_plan(Instant now);
-  void evict_for_memory(const Plan& plan, Allotments& allotments, Instant now);
+  void evict_for_memory(bool is_short, std::uint64_t memory_in_use, Allotments& allotments, Instant now);
   bool evict_long_paused(Allotments& allotments, bool for_gpus, Instant now);
   static bool may_evict(const Bidder& denied, const Bidder& holder, const Seat& seat);
   Allotments evictions_for(const Bidder& denied, std::uint64_t memory_in_use) const;

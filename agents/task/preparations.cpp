@@ -31,7 +31,9 @@ const TaskInputs* Preparations::own_inputs(TaskIndex task) const {
 }
 
 void Preparations::prepare(Context& context, TaskIndex task, Entry& entry) {
-  PrepareWorkspace order{++last_number_, grant_.recipe.needs.account, grant_.shared_inputs};
+  PrepareWorkspace order{++last_number_, grant_.recipe.needs.account};
+  // An agent reads these in its guest process's directory, and thousands of agents may be waiting.
+  if (!runs_agent(grant_.recipe) || is_for_guest_processes_) order.files = grant_.shared_inputs;
   if (const TaskInputs* own = own_inputs(task)) {
     order.files.insert(order.files.end(), own->files.begin(), own->files.end());
     order.files = make_manifest(std::move(order.files));

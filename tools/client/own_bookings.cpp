@@ -16,6 +16,7 @@ void add_needs(Needs& all, const Step& step) {
   const Needs& needs = step.spec.recipe.needs;
   all.requirements.cpus = std::max(all.requirements.cpus, needs.requirements.cpus);
   all.requirements.memory = std::max(all.requirements.memory, needs.requirements.memory);
+  all.requirements.gpus = std::max(all.requirements.gpus, needs.requirements.gpus);
   for (const auto& [key, value] : needs.requirements.labels) {
     if (all.requirements.labels.emplace(key, value).first->second == value) continue;
     throw Error(

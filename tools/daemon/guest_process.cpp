@@ -4,12 +4,15 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
 #include <random>
 
 #include "agents/protocol/turn_protocol.hpp"
+#include "platform/content/pattern.hpp"
 #include "platform/guest/agent_library.hpp"
 #include "platform/guest/door_service.hpp"
 
@@ -92,7 +95,11 @@ class TurnTaker final : public abi::Host {
     result_.output += text.view();
   }
   void write(abi::Text path, abi::Text content) override {
-    const auto [file, is_new] = result_.files.try_emplace(std::string(path.view()));
+    const std::vector<std::string> parts = parts_of_path(path.view());
+    if (std::ranges::any_of(parts, [](const std::string& part) { return part.size() > NAME_MAX; }))
+      return fail(abi::text_of("it wrote a file whose name is too long"));
+    const auto [file, is_new] =
+        result_.files.try_emplace(leads_outside(path.view()) ? std::string(path.view()) : join_parts(parts));
     bytes_ += content.size + (is_new ? path.size + sizeof *file : 0);
     file->second += content.view();
   }
