@@ -29,12 +29,12 @@ void BookedCores::on(Context& context, const Address& from, const RequestCores& 
   context.notify(from, offer);
 }
 
-void BookedCores::on(Context& context, const Address& from, const CommitCores& order, bool is_draining) {
+void BookedCores::on(Context& context, const Address& from, const CommitCores& order, bool cannot_serve) {
   const reservation::Commitment& commitment = order.commitment;
   if (diary_.is_superseded(commitment)) return;
   if (diary_.follow_home(commitment)) context.put(diary_table, {}, diary_);
   CoresCommitted answer{commitment.booking, commitment.part, commitment.hold.stage};
-  if (is_draining && answer.stage != Stage::released) {
+  if (cannot_serve && answer.stage != Stage::released) {
     answer.objection = Fate::failed;
   } else if (!diary_.has(commitment)) {
     if (diary_.commit(commitment, limit(), context.wall())) {

@@ -17,7 +17,7 @@ class BookedCores {
   void load(const Records& records);
   void on(Context& context, const Address& from, const RequestCores& request, const Reliability& reliability);
   /// A node that drains breaks its bookings.
-  void on(Context& context, const Address& from, const CommitCores& order, bool is_draining);
+  void on(Context& context, const Address& from, const CommitCores& order, bool cannot_serve);
   void settle(Context& context);
 
  private:

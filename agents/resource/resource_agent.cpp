@@ -96,7 +96,9 @@ void ResourceAgent::on(Context& context, const Address& from, const RequestCores
 }
 
 void ResourceAgent::on(Context& context, const Address& from, const CommitCores& order) {
-  booked_.on(context, from, order, drain_.draining);
+  // A pause may be over by the time of a booking that is not yet claimed.
+  const bool is_claimed = order.commitment.hold.stage == reservation::Stage::claimed;
+  booked_.on(context, from, order, drain_.draining || (is_claimed && !deference_.pause().empty()));
 }
 
 void ResourceAgent::on(Context& /*context*/, const Address& /*from*/, const Leave& order) {

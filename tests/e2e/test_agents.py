@@ -151,7 +151,7 @@ class AgentFaults(GridTest):
     def test_an_agent_runs_with_its_own_cpp_library_if_that_is_not_the_systems(self):
         listing = subprocess.check_output(["ldd", BUILD / "agents/probe.so"], text=True)
         original = Path(re.findall(r"libstdc\+\+\S+ => (\S+)", listing)[0])
-        shutil.copy(original, self.work / original.name)
+        (self.work / original.name).symlink_to(shutil.copy(original.resolve(), self.work))
         home = self.node("a")
         job = home.submit(*probe("maps"), env={"LD_LIBRARY_PATH": str(self.work)})
         home.souk("wait", job)

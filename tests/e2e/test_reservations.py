@@ -67,6 +67,15 @@ class OnTime(ReservationTest):
             node.start()
         self.assertEqual(self.starts_on_time(home, booking, job), {"a"})
 
+    def test_another_node_takes_over_from_one_that_its_owner_has_paused(self):
+        home, *workers = self.grid("a", "b")
+        booking = self.reserve(home, start="3s", length="20s")
+        booked, = (node for node in workers if node.name in self.show(home, booking)["nodes"])
+        booked.souk("pause")
+        ran_on = home.text("run", "--reservation", booking, *shell("echo $SOUK_NODE"))
+        self.assertEqual({ran_on, booked.name}, {"a", "b"})
+        self.assertEqual(self.show(home, booking)["state"], "claimed")
+
     def test_another_node_takes_over_from_one_that_was_killed_and_earns_its_deposit(self):
         home, *workers = self.grid("a", "b")
         self.saturate(home, 2)

@@ -261,8 +261,7 @@ Command prices_command() {
       .options = {{"follow", "", "Show them live or, into a pipe or as JSON, print each change"},
                   {"endpoint", "", "Print the ZeroMQ endpoint at which any SUB socket can read the prices"},
                   json_option()},
-      .footer =
-          "A node with free cores costs nothing. A full one costs what its bidders offer, for each core.",
+      .footer = "A node with free cores costs its floor, usually 0. A full one costs what its bidders offer.",
       .run = prices};
 }
 

@@ -66,7 +66,7 @@ Command pause_command() {
       .options = {{"for", "D", "Resume after this long, such as 2h (default: at `souk resume`)"}},
       .footer =
           "Paused tasks keep their memory and GPUs. If another node has room, those with --checkpoint move\n"
-          "there, and others start again there once they have waited longer than they had run.\n"
+          "there, and others start again there after a minute, or as long as they had run.\n"
           "`souk drain NODE --now` empties the machine at once.",
       .run = pause_nodes};
 }
