@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -17,6 +18,9 @@
 
 namespace souk {
 namespace {
+
+/// A process has its id a moment before it is listed, and some containers fake the newest id.
+constexpr int most_searches_saved = 9;
 
 /// A task of the same user can lower this process's limits. One that cannot see its tasks must not go on, and
 /// its end is theirs.
@@ -73,6 +77,18 @@ std::vector<pid_t> ProcessTree::descendants(const std::set<pid_t>& spared) {
   }
   strangers_ = std::move(strangers);
   return found;
+}
+
+const std::vector<pid_t>& ProcessTree::recent_descendants() {
+  const std::string load = read_kernel_file("/proc/loadavg");
+  const std::string newest = load.substr(load.rfind(' ') + 1);
+  const bool has_changed = std::exchange(newest_process_, newest) != newest ||
+                           std::ranges::any_of(recent_, [](pid_t process) { return getpgid(process) < 0; });
+  if (has_changed || ++searches_saved_ > most_searches_saved) {
+    recent_ = descendants();
+    searches_saved_ = 0;
+  }
+  return recent_;
 }
 
 void ProcessTree::signal_all(int signal) {

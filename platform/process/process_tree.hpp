@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <set>
+#include <string>
 #include <vector>
 
 namespace souk {
@@ -14,6 +15,9 @@ class ProcessTree {
  public:
   /// Leaves out zombies, and the children in `spared` with all that descend from them.
   std::vector<pid_t> descendants(const std::set<pid_t>& spared = {});
+
+  /// For polling: it goes through all processes only if the host has made one since, or now and then.
+  const std::vector<pid_t>& recent_descendants();
 
   void signal_all(int signal);
   /// Looks again until no new process turns up, since one may fork between the look and the signal.
@@ -24,6 +28,9 @@ class ProcessTree {
  private:
   /// Processes known to be someone else's, with the inode that tells them from a later holder of the id.
   std::map<pid_t, ino_t> strangers_;
+  std::vector<pid_t> recent_;
+  std::string newest_process_;
+  int searches_saved_ = 0;
 };
 
 /// In bytes, without the pages of files, which the kernel can take back. Unless `exact`, which is slow, a

@@ -206,7 +206,7 @@ void Run::enforce_limits(Instant now) {
 }
 
 void Run::look_at_processes(Instant now) {
-  const std::vector<pid_t> processes = tools_.tree.descendants();
+  const std::vector<pid_t>& processes = tools_.tree.recent_descendants();
   if (memory_.weigh(processes)) return end_for(Ending::out_of_memory, now, true);
   if (const auto news = memory_.take_news()) tools_.channel.send({MemoryInUse::type, pack(*news)});
   sessions_.look_at(processes);
