@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/format.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 
 #include <cstring>
@@ -28,10 +29,16 @@ constexpr const char* unwinding_library = "libgcc_s.so.1";
 
 /// The paths of the shared libraries that this one would be loaded with here, by their names.
 std::map<std::string, std::string> dependencies_of(const std::string& library) {
+  // This is what ldd comes down to, but that script would take longer than a thousand short tasks.
+  Dl_info loader{};
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  if (dladdr(reinterpret_cast<void*>(getauxval(AT_BASE)), &loader) == 0) return {};
+  Environment environment = own_environment();
+  environment["LD_TRACE_LOADED_OBJECTS"] = "1";
   auto [listing, lister] = make_pipe();
-  const pid_t ldd = spawn({"ldd",
-                           {"ldd", fs::absolute(library)},
-                           assignments_of(own_environment()),
+  const pid_t ldd = spawn({loader.dli_fname,
+                           {loader.dli_fname, fs::absolute(library)},
+                           assignments_of(environment),
                            {lister.get(), lister.get(), lister.get()}});
   lister.reset();
   std::istringstream lines(read_to_end(listing.get()));
