@@ -43,7 +43,7 @@ class Processes(GridTest):
         self.assertEqual(self.home.column("last", "attempts"), [1])
 
     def test_what_a_task_does_to_its_scratch_directory_never_reaches_the_next(self):
-        look = "ls -A; stat -c %a .; case $SOUK_TASK in 2) touch litter;; 4) chmod 777 .;; 6) rmdir $PWD;; esac"
+        look = "ls -A; stat -c %a .; case $SOUK_TASK in 2) touch x;; 4) chmod 777 .;; 6) rmdir $PWD;; esac"
         seen = self.home.text("run", "--scratch", "--array", "1-8", "--max-running", "1", *shell(look))
         self.assertEqual(seen.split(), ["700"] * 8)
 

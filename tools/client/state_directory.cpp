@@ -101,7 +101,7 @@ std::optional<pid_t> StateDirectory::running_node() const {
 }
 
 std::string StateDirectory::socket_path(const std::string& socket, pid_t node) const {
-  const std::string direct = file(socket);
+  std::string direct = file(socket);
   // A socket's path must be short. The node works in its directory, which gives a short way there.
   if (direct.size() < sizeof(sockaddr_un::sun_path)) return direct;
   return fmt::format("/proc/{}/cwd/{}", node, socket);

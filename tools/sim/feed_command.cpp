@@ -6,6 +6,7 @@
 #include "agents/staff.hpp"
 #include "platform/process/private_directory.hpp"
 #include "platform/store/sqlite_store.hpp"
+#include "tools/cli/commands.hpp"
 #include "tools/sim/commands.hpp"
 #include "tools/sim/report.hpp"
 #include "tools/sim/virtual/virtual_grid.hpp"
