@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <csignal>
 #include <optional>
-#include <sstream>
 
+#include "platform/host/kernel_files.hpp"
 #include "tools/client/environment.hpp"
 #include "tools/client/spawn.hpp"
 
@@ -54,16 +54,6 @@ std::optional<int> await_ssh(pid_t ssh, const Descriptor& output, Instant deadli
   return std::nullopt;
 }
 
-std::vector<std::string> lines_said(std::string said) {
-  std::erase(said, '\r');
-  std::vector<std::string> lines;
-  std::istringstream stream(said);
-  for (std::string line; std::getline(stream, line);) {
-    if (!line.empty()) lines.push_back(line);
-  }
-  return lines;
-}
-
 }  // namespace
 
 void require_host_name(const std::string& host) {
@@ -102,7 +92,8 @@ SshOutcome SshHost::run(const std::string& script, const Descriptor& input) cons
   std::string said;
   const std::optional<int> status = await_ssh(ssh, output, deadline, said);
   if (!status) throw Error(Fault::operation, "it took too long; try again, perhaps with a longer --timeout");
-  SshOutcome outcome{*status == 0, lines_said(std::move(said))};
+  std::erase(said, '\r');
+  SshOutcome outcome{*status == 0, split_at(said, "\n")};
   if (WIFEXITED(*status) && WEXITSTATUS(*status) != status_of_ssh_failure) return outcome;
   throw Error(Fault::operation,
               fmt::format("{}; `ssh {} true` must work without a prompt", outcome.complaint(), name));

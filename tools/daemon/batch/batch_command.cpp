@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "platform/core/descriptor.hpp"
+#include "platform/host/kernel_files.hpp"
 #include "tools/client/quantities.hpp"
 #include "tools/client/spawn.hpp"
 
@@ -38,16 +39,6 @@ std::vector<std::string> environment_for(const BatchCommand& command) {
            name == "SBATCH_ARRAY_INX" || name == "SBATCH_WAIT";
   });
   return assignments_of(environment);
-}
-
-std::vector<std::string_view> lines_in(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-    if (!line.empty()) lines.push_back(line);
-  }
-  return lines;
 }
 
 }  // namespace
@@ -85,7 +76,7 @@ BatchAnswer run_batch_command(const BatchCommand& command, Duration limit,
 
 std::vector<std::vector<std::string>> rows_of(std::string_view text, char separator, std::size_t fields) {
   std::vector<std::vector<std::string>> rows;
-  for (std::string_view rest : lines_in(text)) {
+  for (std::string_view rest : split_at(text, "\n")) {
     std::vector<std::string> row;
     for (std::size_t end = 0;
          row.size() + 1 < fields && (end = rest.find(separator)) != std::string_view::npos;) {
@@ -99,7 +90,7 @@ std::vector<std::vector<std::string>> rows_of(std::string_view text, char separa
 }
 
 std::string last_words(std::string_view text, std::size_t lines) {
-  const std::vector<std::string_view> all = lines_in(text);
+  const std::vector<std::string> all = split_at(text, "\n");
   const auto first = all.end() - static_cast<std::ptrdiff_t>(std::min(lines, all.size()));
   return fmt::format("{}", fmt::join(first, all.end(), "; ")).substr(0, max_last_words);
 }
