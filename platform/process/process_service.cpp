@@ -26,7 +26,7 @@ void ProcessService::route(const Envelope& envelope) {
   const RunKey run{envelope.from, unpack<RunNumber>(envelope.body).run};
   if (envelope.holds<StartProcess>()) return start(run, envelope);
   if (const auto found = busy_.find(run); found != busy_.end())
-    return found->second->channel->send({envelope.type, envelope.body});
+    return found->second->channel->send(envelope.type, envelope.body);
   const auto held = held_.find(run);
   if (held == held_.end()) return;
   if (!envelope.holds<StopProcess>()) return held->second.push_back(envelope);
